@@ -1,0 +1,1 @@
+"""EveryTab: a wall of every tab on the internet, built from Common Crawl."""

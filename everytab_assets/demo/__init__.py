@@ -1,0 +1,1 @@
+"""An invented crawl and the loopback web that serves its icons."""

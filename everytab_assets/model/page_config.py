@@ -1,0 +1,26 @@
+"""What `index.html` says about the build that it shows."""
+
+from pydantic import BaseModel
+
+PAGE_FORMAT = 1
+
+
+class Folder(BaseModel, frozen=True):
+    """One shard's bundles, at `<path>/tabs/{n}.json`."""
+
+    path: str
+    bundles: int
+    tabs: int
+
+
+class PageConfig(BaseModel, frozen=True):
+    format: int = PAGE_FORMAT
+    crawl: str
+    sample: str | None = None
+    built: str
+    tabs: int
+    icons: int
+    contact: str | None = None
+    folders: list[Folder]
+    search: list[str] = []
+    graph: str | None = None

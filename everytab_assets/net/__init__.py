@@ -1,0 +1,1 @@
+"""HTTP, DNS, and the manners and guards around them."""

@@ -1,0 +1,1 @@
+"""The stages as Dagster assets, with their checks, jobs, sensors and resources."""

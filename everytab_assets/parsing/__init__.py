@@ -1,0 +1,1 @@
+"""Bytes to facts, with no I/O."""

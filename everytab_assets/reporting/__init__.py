@@ -1,0 +1,1 @@
+"""Loss figures and explanations, derived from the stored tables."""

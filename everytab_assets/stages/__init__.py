@@ -1,0 +1,1 @@
+"""One module or package per asset: tables in, a table out."""

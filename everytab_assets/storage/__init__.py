@@ -1,0 +1,1 @@
+"""Where tables, icon packs and the site are kept."""
