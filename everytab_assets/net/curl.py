@@ -1,0 +1,198 @@
+"""A small asyncio HTTP client over libcurl: one GET, no redirects, no cookies, every size and wait bounded."""
+
+import asyncio
+import errno
+import os
+import ssl
+from collections.abc import Coroutine, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import certifi
+import pycurl
+import uvloop
+
+from everytab_assets.model.errors import EverytabError
+
+T = TypeVar("T")
+
+
+class Trouble(StrEnum):
+    BAD_URL = "bad_url"
+    NO_ADDRESS = "no_address"
+    UNREACHABLE = "unreachable"
+    TIMEOUT = "timeout"
+    TLS = "tls"
+    CERTIFICATE = "certificate"
+    BROKEN = "broken"
+    BAD_ENCODING = "bad_encoding"
+    TOO_LARGE = "too_large"
+    LOCAL = "local"  # this machine ran out of something
+
+
+_TROUBLES = {
+    pycurl.E_UNSUPPORTED_PROTOCOL: Trouble.BROKEN,  # what libcurl calls a reply that is not HTTP
+    pycurl.E_URL_MALFORMAT: Trouble.BAD_URL,
+    pycurl.E_COULDNT_RESOLVE_HOST: Trouble.NO_ADDRESS,
+    pycurl.E_COULDNT_RESOLVE_PROXY: Trouble.NO_ADDRESS,
+    pycurl.E_COULDNT_CONNECT: Trouble.UNREACHABLE,
+    pycurl.E_OPERATION_TIMEDOUT: Trouble.TIMEOUT,
+    pycurl.E_SSL_CONNECT_ERROR: Trouble.TLS,
+    pycurl.E_SSL_CACERT: Trouble.CERTIFICATE,
+    pycurl.E_SSL_CACERT_BADFILE: Trouble.LOCAL,
+    pycurl.E_BAD_CONTENT_ENCODING: Trouble.BAD_ENCODING,
+    pycurl.E_FILESIZE_EXCEEDED: Trouble.TOO_LARGE,
+    100: Trouble.TOO_LARGE,  # CURLE_TOO_LARGE: a header line
+    pycurl.E_OUT_OF_MEMORY: Trouble.LOCAL,
+}
+LOCAL_ERRNOS = frozenset({errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EADDRNOTAVAIL})
+
+
+class TransferError(Exception):
+    def __init__(self, kind: Trouble, detail: str) -> None:
+        super().__init__(detail)
+        self.kind, self.detail = kind, detail
+
+
+@dataclass(slots=True)
+class Reply:
+    status: int
+    head: list[bytes]
+    """The status line and header lines as they came; most replies never need them parsed."""
+    body: bytes
+    truncated: bool = False
+
+    @property
+    def headers(self) -> list[tuple[str, str]]:
+        """Names in lower case, values as Latin-1. Those of an interim (1xx) reply are left out."""
+        found: list[tuple[str, str]] = []
+        for line in self.head:
+            name, colon, value = line.decode("latin-1").partition(":")
+            if name.startswith("HTTP/"):
+                found.clear()
+            elif colon:
+                found.append((name.strip(" \t").lower(), value.strip(" \t\r\n")))
+        return found
+
+    def header(self, name: str) -> str | None:
+        return next((value for each, value in self.headers if each == name), None)
+
+
+def run(main: Coroutine[Any, Any, T]) -> T:
+    """`asyncio.run` on the faster loop."""
+    with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+        return runner.run(main)
+
+
+def trusted_roots() -> str:
+    """SSL_CERT_FILE, else the system's bundle, else certifi's."""
+    named = os.environ.get("SSL_CERT_FILE")
+    if named and not Path(named).is_file():
+        raise EverytabError(f"SSL_CERT_FILE names {named}, which is not a file. Correct it or unset it.")
+    return named or ssl.get_default_verify_paths().cafile or certifi.where()
+
+
+class Curl:
+    """A pool of connections. It sets no limit on requests at once: the caller does."""
+
+    def __init__(
+        self, user_agent: str, *, keep_alive_s: int = 60, most_idle: int = 1024, connect_s: float = 10
+    ) -> None:
+        self._options: dict[int, Any] = {
+            pycurl.USERAGENT: user_agent.encode(),
+            pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
+            pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
+            pycurl.NOSIGNAL: 1,
+            pycurl.PATH_AS_IS: 1,
+            pycurl.CONNECTTIMEOUT_MS: int(connect_s * 1000),
+            pycurl.MAXAGE_CONN: keep_alive_s,
+            pycurl.CAINFO: trusted_roots(),
+            # Without a post-quantum key share, which is dear and protects nothing in a public file.
+            pycurl.SSL_EC_CURVES: "X25519:P-256:P-384:P-521",
+            pycurl.SSL_SESSIONID_CACHE: 0,
+        }
+        self._multi = pycurl.AsyncCurlMulti()
+        self._multi.setopt(pycurl.M_MAXCONNECTS, most_idle)
+        self._spare: list[pycurl.Curl] = []
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._multi.aclose()
+        while self._spare:
+            self._spare.pop().close()
+
+    async def get(
+        self,
+        url: str,
+        *,
+        most_bytes: int,
+        deadline_s: float,
+        headers: Sequence[str] = (),
+        connect_to: str | None = None,
+        inflate: bool = False,
+        truncate: bool = False,
+        close: bool = False,
+    ) -> Reply:
+        """Any status is a reply; the body of one that is no success may be incomplete.
+
+        `headers` are whole lines. `connect_to` is `address:port`: no name is then resolved and no proxy used.
+        `inflate` accepts compression, and `most_bytes` then bounds the inflated body too. A longer body is an
+        error, or is cut if `truncate`. `close` ends the connection afterwards.
+        """
+        head: list[bytes] = []
+        body = bytearray()
+
+        def write(chunk: bytes) -> int | None:
+            body.extend(chunk)
+            return 0 if len(body) > most_bytes else None
+
+        handle = self._spare.pop() if self._spare else self._new_handle()
+        option = handle.setopt
+        option(pycurl.URL, url.encode())
+        option(pycurl.HTTPHEADER, list(headers) or None)
+        option(pycurl.CONNECT_TO, [f"::{connect_to}"] if connect_to else None)
+        option(pycurl.PROXY, "" if connect_to else None)
+        # libcurl walks its whole name cache after each transfer, so addresses are kept out of it.
+        option(pycurl.DNS_CACHE_TIMEOUT, 0 if connect_to else 60)
+        option(pycurl.ACCEPT_ENCODING, "gzip, deflate, br" if inflate else None)
+        option(pycurl.MAXFILESIZE_LARGE, 0 if truncate else most_bytes)
+        option(pycurl.TIMEOUT_MS, max(1, int(deadline_s * 1000)))
+        option(pycurl.FORBID_REUSE, close)
+        option(pycurl.HEADERFUNCTION, head.append)
+        option(pycurl.WRITEFUNCTION, write)
+        # A cancelled transfer leaves the multi handle a tick later, so its handle is not kept.
+        try:
+            await self._multi.add_handle(handle)
+        except pycurl.error as error:
+            self._spare.append(handle)
+            status, too_long = handle.getinfo(pycurl.RESPONSE_CODE), len(body) > most_bytes
+            if (too_long and truncate) or (status >= 300 and head and not head[-1].strip()):
+                return Reply(status, head, bytes(body[:most_bytes]), truncated=True)
+            if too_long:
+                raise TransferError(Trouble.TOO_LARGE, f"the body is over {most_bytes:,} bytes") from None
+            raise _explain(error, handle.getinfo(pycurl.OS_ERRNO)) from None
+        else:
+            self._spare.append(handle)
+            return Reply(handle.getinfo(pycurl.RESPONSE_CODE), head, bytes(body))
+        finally:
+            body.clear()  # a spare handle still holds `write`
+
+    def _new_handle(self) -> pycurl.Curl:
+        handle = pycurl.Curl()
+        for name, value in self._options.items():
+            handle.setopt(name, value)
+        handle.unsetopt(pycurl.CAPATH)  # with a folder of roots, libcurl would parse the bundle for each connection
+        return handle
+
+
+def _explain(error: pycurl.error, os_errno: int) -> TransferError:
+    code, message = error.args[0], str(error.args[1])[:200]
+    if os_errno in LOCAL_ERRNOS:
+        return TransferError(Trouble.LOCAL, os.strerror(os_errno))
+    if code == pycurl.E_COULDNT_CONNECT and os_errno:
+        message = os.strerror(os_errno)
+    return TransferError(_TROUBLES.get(code, Trouble.BROKEN), message)
