@@ -1,0 +1,128 @@
+"""Which charset a page is in, and its text."""
+
+import codecs
+import re
+from contextlib import suppress
+from itertools import islice
+
+import webencodings
+
+from everytab_assets.parsing import markup
+
+# The bytes of these cannot be searched for tags before they are decoded.
+NOT_ASCII_BASED = frozenset({"utf-16le", "utf-16be", "iso-2022-jp", "replacement"})
+
+_MOST_TAGS_BEFORE_META = 2000
+_MOST_META_BYTES = 4096
+_DETECTED_BYTES = 4096
+_BOMS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16le"), (codecs.BOM_UTF16_BE, "utf-16be"))
+_UTF16_WITHOUT_BOM = {b"<\0?\0": "utf-16le", b"\0<\0?": "utf-16be"}
+# A declaration that could be read as ASCII cannot be right about these.
+_IN_PLACE_OF_DECLARED = {"utf-16le": "utf-8", "utf-16be": "utf-8", "x-user-defined": "windows-1252"}
+_SUPERSETS = {"gbk": "gb18030", "iso-2022-jp": "iso2022_jp_ext"}
+_DETECTABLE = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "koi8_r"]
+_DETECTABLE += ["gb18030", "big5", "cp932", "euc_jp", "cp949"]
+_OTHER_LABELS = {"cp874": "windows-874", "cp932": "shift_jis", "cp949": "euc-kr", "maccyrillic": "x-mac-cyrillic"}
+_HEADER_CHARSET = re.compile(r"""[;\s]charset=\s*["']?([^\s;,"']*)""", re.IGNORECASE)
+_CONTENT_CHARSET = re.compile(rb"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*))?""", re.IGNORECASE)
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]{0,200}?encoding\s*=\s*["']([\w.:-]+)["']""")
+
+
+def transport_charset(body: bytes, content_types: list[str]) -> str | None:
+    """The WHATWG name of the charset that the BOM gives, or else the HTTP header."""
+    for bom, name in _BOMS:
+        if body.startswith(bom):
+            return name
+    labels = [label for value in content_types for label in _HEADER_CHARSET.findall(value)[:1]]
+    return (_named(labels[-1]) if labels else None) or _UTF16_WITHOUT_BOM.get(body[:4])
+
+
+def declared_charset(body: bytes) -> str | None:
+    """The charset of the first usable `<meta>`, or else of the XML declaration."""
+    for tag, inside, _ in islice(markup.tags(body), _MOST_TAGS_BEFORE_META):
+        if tag == b"meta" and b"charset" in inside.lower() and (name := _meta_charset(inside[:_MOST_META_BYTES])):
+            return _IN_PLACE_OF_DECLARED.get(name, name)
+    declaration = _XML_ENCODING.match(body)
+    name = _named(declaration[1].decode()) if declaration else None
+    return name and _IN_PLACE_OF_DECLARED.get(name, name)
+
+
+def guessed_charset(body: bytes, index_charset: str | None) -> str:
+    """For a page that declares nothing."""
+    if b"\x1b" in body and b"\x1b$B" in body and body.isascii():
+        return "iso-2022-jp"
+    with suppress(UnicodeDecodeError):
+        codecs.utf_8_decode(body, "strict", False)  # A page may be cut in the middle of a character.
+        return "utf-8"
+    name = _foreign_name(index_charset or "")
+    return name if name and name not in NOT_ASCII_BASED else _detected(body)
+
+
+def decode(data: bytes, charset: str) -> str:
+    if charset == "replacement":
+        return "\ufffd"
+    if charset == "x-user-defined":
+        return str(webencodings.lookup(charset).codec_info.decode(data)[0])
+    return data.decode(codec_of(charset), "everytab-whatwg" if charset in _REPAIRS else "replace")
+
+
+def codec_of(charset: str) -> str:
+    """Python's codec for a WHATWG name."""
+    return _SUPERSETS.get(charset) or str(webencodings.lookup(charset).codec_info.name)
+
+
+def _named(label: str) -> str | None:
+    encoding = webencodings.lookup(label)
+    return str(encoding.name) if encoding else None
+
+
+def _foreign_name(label: str) -> str | None:
+    """The index spells charsets as Java does, and the detector as Python does."""
+    label = label.lower().removeprefix("x-")
+    return _named(_OTHER_LABELS.get(label, label)) or _named(label.replace("_", "-"))
+
+
+def _meta_charset(inside: bytes) -> str | None:
+    attributes = markup.attributes(inside)
+    label = attributes.get(b"charset")
+    if label is None and attributes.get(b"http-equiv", b"").lower() == b"content-type":
+        found = _CONTENT_CHARSET.search(attributes.get(b"content", b""))
+        label = found and (found[1] or found[2] or found[3])
+    return _named(label.decode("latin-1")) if label else None
+
+
+def _detected(body: bytes) -> str:
+    from charset_normalizer import from_bytes  # Rarely needed, and slow to import.
+
+    texts = [text for text in body[: 1 << 18].replace(b">", b"<").split(b"<") if not text.isascii()]
+    sample = b"\n".join(text.strip() for text in texts)[:_DETECTED_BYTES]
+    # Accents in Latin text stand alone; in other scripts most letters are outside ASCII.
+    high = sum(byte > 127 for byte in sample)
+    best = from_bytes(sample, cp_isolation=_DETECTABLE, preemptive_behaviour=False).best()
+    if not best or (high < len(sample) / 25):
+        return "windows-1252"
+    return _foreign_name(best.encoding) or "windows-1252"
+
+
+def _repair(error: UnicodeError) -> tuple[str, int]:
+    """Decodes the characters that browsers have in a charset and Python's codec lacks."""
+    assert isinstance(error, UnicodeDecodeError)
+    data, start = error.object, error.start
+    pair = data[start : start + 2]
+    if error.encoding == "gb18030" and pair[0] == 0x80:
+        return "€", start + 1
+    if error.encoding == "euc_jp" and len(pair) == 2 and min(pair) >= 0xA1 and max(pair) < 0xFF:
+        row, cell = divmod((pair[0] - 0xA1) * 94 + pair[1] - 0xA1, 188)
+        shifted = bytes((row + (0x81 if row < 0x1F else 0xC1), cell + (0x40 if cell < 0x3F else 0x41)))
+        return shifted.decode("cp932", "replace")[0], start + 2
+    if error.encoding == "big5hkscs" and (letter := pair.decode("cp950", "replace")[0]) != "\ufffd":
+        return letter, start + 2
+    if error.encoding == "charmap":
+        return chr(pair[0]) if pair[0] < 0xA0 else "\ufffd", start + 1
+    # A lead byte takes the next one with it, unless that is ASCII.
+    return "\ufffd", start + (2 if len(pair) == 2 and 0x80 < pair[0] < 0xFF and pair[1] > 0x7F else 1)
+
+
+_REPAIRS = {"gbk", "gb18030", "euc-jp", "big5", "euc-kr", "shift_jis", "windows-874"}
+_REPAIRS |= {f"windows-{number}" for number in range(1250, 1259)}
+codecs.register_error("everytab-whatwg", _repair)

@@ -1,0 +1,102 @@
+"""URLs and host names, as the WHATWG URL standard reads them."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+from urllib.parse import quote
+
+from ada_url import URL, join_url
+from publicsuffixlist import PublicSuffixList
+
+LONGEST_HOST = 253
+DEFAULT_PORTS = {"http": 80, "https": 443}
+
+# Hosts and URLs that the standard leaves as they are. Nearly all do, and matching is cheaper than parsing.
+_PLAIN_NAME = r"(?:(?!xn--)[a-z0-9_-]{1,63}\.){1,20}(?!xn--)[a-z][a-z0-9-]{0,62}"
+_PLAIN_HOST = re.compile(_PLAIN_NAME)
+_PLAIN_URL = re.compile(rf"(https?)://({_PLAIN_NAME})((?:/(?!\.)[\w.~=,+@-]*)+(?:\?[\w.=&%-]+)?)", re.ASCII)
+_HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*|\[[0-9a-f:]+\]")
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://|https?:[/\\]", re.IGNORECASE)
+_BARE_IPV6 = re.compile(r"[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*", re.IGNORECASE)
+_CREDENTIALS = re.compile(r"^(https?://)[^/]*@")
+_QUERY = re.compile(r"([^?#]*\?)([^#]*)")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+
+
+class Parts(NamedTuple):
+    scheme: str
+    host: str  # an IPv6 address keeps its brackets
+    port: int
+    path: str  # with its query
+
+
+def normal_host(text: str) -> str:
+    """The ASCII host in what a person typed or pasted. Raises ValueError if there is none."""
+    if is_plain_host(text):
+        return text
+    typed = text.strip().strip("\ufeff\u200b<>\"'")
+    if scheme := _SCHEME.match(typed):
+        typed = typed[scheme.end() :]
+    elif _BARE_IPV6.fullmatch(typed):
+        typed = f"[{typed}]"
+    elif typed.startswith("/") and not typed.startswith("//"):
+        typed = ""
+    host = host_of(f"http://{typed}")
+    if host is None:
+        raise ValueError(f"{text[:100]!r} is not a host name")
+    return host
+
+
+def is_plain_host(text: str) -> bool:
+    """A quick test that passes most host names that are already normal, and nothing else."""
+    return len(text) <= LONGEST_HOST and _PLAIN_HOST.fullmatch(text) is not None
+
+
+def host_of(url: str) -> str | None:
+    """An absolute URL's host without its trailing dot, if DNS or an address could name it."""
+    try:
+        host = URL(url).hostname.removesuffix(".")
+    except ValueError:
+        return None
+    return host if len(host) <= LONGEST_HOST and _HOST.fullmatch(host) else None
+
+
+def resolve(href: str, base: str, codec: str = "utf-8") -> str | None:
+    """The URL that a browser would ask for, of any scheme. `codec` is the page's, which a query is encoded in."""
+    try:
+        url = join_url(base, href)
+        if codec != "utf-8" and not href.isascii() and url.startswith("http") and (found := _QUERY.match(href)):
+            url = join_url(base, found[1] + _NOT_ASCII.sub(lambda letter: _escaped(letter[0], codec), found[2]))
+    except ValueError:
+        return None
+    url = url.partition("#")[0]
+    return _CREDENTIALS.sub(r"\1", url) if "@" in url else url
+
+
+def split(url: str) -> Parts:
+    """Raises ValueError unless `url` is an absolute http or https URL."""
+    if plain := _PLAIN_URL.fullmatch(url):
+        return Parts(plain[1], plain[2], DEFAULT_PORTS[plain[1]], plain[3])
+    parsed = URL(url)
+    scheme = parsed.protocol[:-1]
+    if scheme not in DEFAULT_PORTS:
+        raise ValueError(f"{url[:100]!r} is not an http or https URL")
+    href = parsed.href.partition("#")[0]
+    path = href[href.index("/", len(scheme) + 3) :]
+    return Parts(scheme, parsed.hostname, int(parsed.port or DEFAULT_PORTS[scheme]), path)
+
+
+def registered_domain(host: str) -> str:
+    """The name that one owner holds, so each blog on a platform has its own. An address or a suffix is its own."""
+    if host.rpartition(".")[2].isdigit() or host.startswith("["):
+        return host
+    return _public_suffixes().privatesuffix(host) or host
+
+
+def _escaped(letter: str, codec: str) -> str:
+    return quote(letter, safe="", encoding=codec, errors="xmlcharrefreplace")
+
+
+@cache
+def _public_suffixes() -> PublicSuffixList:
+    return PublicSuffixList()
