@@ -1,0 +1,24 @@
+"""Writes captures in Common Crawl's layout, so that one pipeline reads every source."""
+
+from everytab_assets.storage.crawl_writer.capture import Capture
+from everytab_assets.storage.crawl_writer.index import INDEX_SCHEMA, Entry
+from everytab_assets.storage.crawl_writer.layout import (
+    CrawlWriter,
+    WarcWriter,
+    path_list_key,
+    write_crawl_list,
+    write_index,
+    write_path_list,
+)
+
+__all__ = [
+    "INDEX_SCHEMA",
+    "Capture",
+    "CrawlWriter",
+    "Entry",
+    "WarcWriter",
+    "path_list_key",
+    "write_crawl_list",
+    "write_index",
+    "write_path_list",
+]

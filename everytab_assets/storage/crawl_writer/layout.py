@@ -1,0 +1,113 @@
+"""The files of a crawl in a local folder. Each is named by its content, so equal input gives an equal path list."""
+
+import gzip
+import hashlib
+import json
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from everytab_assets.storage.crawl_writer.capture import Capture
+from everytab_assets.storage.crawl_writer.index import Entry, index_table
+
+# The index holds offsets as 32-bit integers, and a file should be cheap to upload again.
+_MOST_WARC_BYTES = 256 * 2**20
+_NAME_LENGTH = 20
+
+
+def path_list_key(crawl: str) -> str:
+    return f"crawl-data/{crawl}/cc-index-table.paths.gz"
+
+
+class WarcWriter:
+    """Appends records to one WARC file, which gets its name when it is sealed."""
+
+    def __init__(self, root: Path, crawl: str) -> None:
+        self._root = root
+        self._folder = f"crawl-data/{crawl}/segments/0/warc"
+        self._file: BinaryIO | None = None
+        self._hash = hashlib.sha256()
+        self.entries: list[Entry] = []
+        self.size = 0
+
+    def add(self, capture: Capture, record: bytes | None = None) -> None:
+        """`record` stands in for the capture's own bytes, which is how the demo damages one."""
+        record = capture.record() if record is None else record
+        if self._file is None:
+            (self._root / self._folder).mkdir(parents=True, exist_ok=True)
+            self._file = (self._root / self._folder / f".{uuid.uuid4().hex}").open("wb")
+        self._file.write(record)
+        self._hash.update(record)
+        facts = (capture.status, capture.digest, capture.declared_type, capture.detected_type, capture.truncated)
+        self.entries.append(Entry(capture.url, capture.time, *facts, "", self.size, len(record)))
+        self.size += len(record)
+
+    def seal(self) -> list[Entry]:
+        """Closes the file and gives its entries, in the order added. The next record starts a new file."""
+        if self._file is None:
+            return []
+        self._file.close()
+        key = f"{self._folder}/{self._hash.hexdigest()[:_NAME_LENGTH]}.warc.gz"
+        Path(self._file.name).replace(self._root / key)
+        sealed = [entry._replace(filename=key) for entry in self.entries]
+        self._file, self._hash, self.entries, self.size = None, hashlib.sha256(), [], 0
+        return sealed
+
+
+def write_index(root: Path, crawl: str, entries: Iterable[Entry], rows_per_group: int = 1000) -> str:
+    """Writes one index file and gives its key."""
+    sink = pa.BufferOutputStream()
+    pq.write_table(index_table(entries), sink, row_group_size=rows_per_group, compression="zstd")
+    content = sink.getvalue().to_pybytes()
+    name = hashlib.sha256(content).hexdigest()[:_NAME_LENGTH]
+    key = f"cc-index/table/cc-main/warc/crawl={crawl}/subset=warc/part-{name}.zstd.parquet"
+    _write(root / key, content)
+    return key
+
+
+def write_path_list(root: Path, crawl: str, index_keys: Iterable[str]) -> None:
+    """The crawl exists once this file does, so it is written last."""
+    listing = "".join(f"{key}\n" for key in sorted(set(index_keys)))
+    _write(root / path_list_key(crawl), gzip.compress(listing.encode(), mtime=0))
+
+
+def write_crawl_list(root: Path) -> None:
+    """Lists the folder's crawls in `collinfo.json`, newest first."""
+    crawls = sorted((path.parent.name for path in root.glob(path_list_key("*"))), reverse=True)
+    _write(root / "collinfo.json", json.dumps([{"id": crawl, "name": f"{crawl} Index"} for crawl in crawls]).encode())
+
+
+class CrawlWriter:
+    """Writes any number of captures in bounded memory, as pairs of a WARC file and its index file."""
+
+    def __init__(self, root: Path, crawl: str, rows_per_file: int = 50_000, rows_per_group: int = 1000) -> None:
+        self._root, self._crawl = root, crawl
+        self._rows_per_file, self._rows_per_group = rows_per_file, rows_per_group
+        self._warc = WarcWriter(root, crawl)
+        self._index_keys: list[str] = []
+
+    def add(self, capture: Capture, record: bytes | None = None) -> None:
+        self._warc.add(capture, record)
+        if len(self._warc.entries) >= self._rows_per_file or self._warc.size >= _MOST_WARC_BYTES:
+            self._seal()
+
+    def finish(self) -> list[str]:
+        """Writes the path list and gives the index files' keys. A crawl of nothing has one empty index file."""
+        if self._warc.entries or not self._index_keys:
+            self._seal()
+        write_path_list(self._root, self._crawl, self._index_keys)
+        return self._index_keys
+
+    def _seal(self) -> None:
+        self._index_keys.append(write_index(self._root, self._crawl, self._warc.seal(), self._rows_per_group))
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".{uuid.uuid4().hex}")
+    unfinished.write_bytes(content)
+    unfinished.replace(path)
