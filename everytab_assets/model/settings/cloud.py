@@ -1,0 +1,7 @@
+"""AWS and many machines."""
+
+from pydantic import BaseModel
+
+
+class CloudSettings(BaseModel):
+    pass

@@ -1,0 +1,7 @@
+"""Limits on pages and images."""
+
+from pydantic import BaseModel
+
+
+class ContentSettings(BaseModel):
+    pass

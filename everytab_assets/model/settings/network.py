@@ -1,0 +1,7 @@
+"""Manners and guards toward the live web."""
+
+from pydantic import BaseModel
+
+
+class NetworkSettings(BaseModel):
+    pass

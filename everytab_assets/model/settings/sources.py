@@ -1,0 +1,7 @@
+"""Registered and discovered sites."""
+
+from pydantic import BaseModel
+
+
+class SourcesSettings(BaseModel):
+    pass

@@ -1,0 +1,55 @@
+from everytab_assets.model.tables.hosts import HOSTS
+from everytab_assets.model.tables.table import MAY_PASS, Column, LossLimit, Outcome, Table
+
+
+class PageOutcome(Outcome):
+    ok = "ok", "The home page was read. It may have no title."
+    noindex = "noindex", "The page asks robots, or ours, not to index it."
+    adult = "adult", "The page is labelled adult (RTA)."
+    record_missing = "record_missing", "The source has no such file, or it ends before the record.", MAY_PASS
+    read_failed = "read_failed", "The source kept failing for this record while it served others.", MAY_PASS
+    record_too_large = "record_too_large", "The record is above `EVERYTAB_MOST_RECORD_BYTES`."
+    bad_record = "bad_record", "The bytes are not a WARC response record."
+    bad_page = "bad_page", "The page could not be parsed."
+
+
+PAGE_ERRORS = (
+    PageOutcome.record_missing,
+    PageOutcome.read_failed,
+    PageOutcome.record_too_large,
+    PageOutcome.bad_record,
+    PageOutcome.bad_page,
+)
+
+HOST_TITLES = Table(
+    name="host_titles",
+    description="What each home page says: title, icon links, frame headers, opt-outs and links.",
+    unit="home pages",
+    own_columns=(
+        Column("host", "VARCHAR", "The host name."),
+        Column("record", "VARCHAR", "The record that was read, as `file@offset`."),
+        Column("scheme", "VARCHAR", "`https` or `http`."),
+        Column("ip", "VARCHAR", "The address that the crawler reached."),
+        Column("title", "VARCHAR", "The page's title; empty where it has none."),
+        Column("charset", "VARCHAR", "The charset that the page was read in."),
+        Column("frameable", "BOOLEAN", "Whether an https page of another origin may frame it."),
+        Column("x_frame_options", "VARCHAR", "The `X-Frame-Options` header."),
+        Column("frame_ancestors", "VARCHAR", "The `frame-ancestors` directive."),
+        Column(
+            "icon_links",
+            'STRUCT(url VARCHAR, href VARCHAR, rel VARCHAR, "type" VARCHAR, sizes VARCHAR)[]',
+            "The icons that it declares. `url` is null where `href` does not resolve.",
+        ),
+        Column("links", "VARCHAR[]", "Other hosts that it links to."),
+        Column("nofollow_links", "VARCHAR[]", "Other hosts that it links to only with `nofollow`."),
+    ),
+    outcomes=PageOutcome,
+    upstream=(HOSTS,),
+    input_sql="SELECT count(*) FROM hosts WHERE outcome = 'ok'",
+    loss_limits=(
+        LossLimit("errors", PAGE_ERRORS, 0.02, "Records of a finished crawl are nearly all readable."),
+        LossLimit(
+            "opt_outs", (PageOutcome.noindex, PageOutcome.adult), 0.2, "Few home pages hide from search engines."
+        ),
+    ),
+)

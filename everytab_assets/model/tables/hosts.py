@@ -1,0 +1,31 @@
+from everytab_assets.model.tables.crawl_index import CAPTURE_COLUMNS, CRAWL_INDEX, IndexOutcome
+from everytab_assets.model.tables.table import LossLimit, Outcome, Table
+
+
+class HostOutcome(Outcome):
+    ok = "ok", IndexOutcome.ok.meaning
+    no_home_page = "no_home_page", IndexOutcome.no_home_page.meaning
+    odd_port = "odd_port", IndexOutcome.odd_port.meaning
+    bad_status = "bad_status", IndexOutcome.bad_status.meaning
+    not_html = "not_html", IndexOutcome.not_html.meaning
+    bad_host = "bad_host", "The index gives no host name that a browser would open."
+    blocked = "blocked", "The host is on the blocklist, or was taken down."
+
+
+HOSTS = Table(
+    name="hosts",
+    description="One row per host in the index, with the place of its home page's record.",
+    unit="hosts",
+    own_columns=CAPTURE_COLUMNS,
+    outcomes=HostOutcome,
+    upstream=(CRAWL_INDEX,),
+    input_sql="SELECT count(DISTINCT host) FROM crawl_index",
+    loss_limits=(
+        LossLimit(
+            "no_home_page",
+            (HostOutcome.no_home_page, HostOutcome.odd_port, HostOutcome.bad_status, HostOutcome.not_html),
+            0.6,
+            "About a quarter of a crawl's hosts have no home page; most would mean that the index has changed.",
+        ),
+    ),
+)

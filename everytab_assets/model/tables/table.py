@@ -1,0 +1,74 @@
+"""What every asset's table declares: its columns, its outcomes, and how its input is counted."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+KEPT = "ok"
+
+
+class Outcome(StrEnum):
+    """How a row ended. A member is `name = "name", "meaning"`, with a third item if a second try may pass."""
+
+    meaning: str
+    may_pass: bool
+
+    def __new__(cls, value: str, meaning: str = "", may_pass: bool = False) -> "Outcome":
+        member = str.__new__(cls, value)
+        member._value_, member.meaning, member.may_pass = value, meaning, may_pass
+        return member
+
+
+MAY_PASS = True
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    """As DuckDB spells it."""
+    meaning: str
+
+
+@dataclass(frozen=True)
+class LossLimit:
+    """A check that these outcomes take at most this share of the input."""
+
+    name: str
+    outcomes: tuple[Outcome, ...]
+    most: float
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    description: str
+    unit: str
+    """What a row is, in the plural."""
+    own_columns: tuple[Column, ...]
+    outcomes: type[Outcome]
+    upstream: tuple["Table", ...]
+    """The tables that the stage reads. Each is a view of that name while it runs."""
+    input_sql: str
+    """Counts the rows that the stage must account for, from the upstream tables alone."""
+    example_sql: str = "host"
+    """Names a row in examples of a loss."""
+    loss_limits: tuple[LossLimit, ...] = ()
+    sharded: bool = True
+    side_tables: tuple[str, ...] = field(default=())
+    """Further files of the partition, each a view named `<name>_<side>`."""
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (
+            *self.own_columns,
+            Column("outcome", "VARCHAR", f"`{KEPT}`, or why the row was lost."),
+            Column("detail", "VARCHAR", "More on the outcome, for people."),
+        )
+
+    @property
+    def retryable(self) -> tuple[str, ...]:
+        return tuple(outcome.value for outcome in self.outcomes if outcome.may_pass)
+
+    def meaning_of(self, outcome: str) -> str:
+        return next((member.meaning for member in self.outcomes if member == outcome), "")

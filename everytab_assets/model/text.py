@@ -1,0 +1,37 @@
+"""Keeps text from the web as text, wherever it is shown."""
+
+import re
+
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MARKDOWN = re.compile(r"([!-/:-@\[-`{-~])")
+
+
+def printable(value: object, most: int = 200) -> str:
+    """One line that cannot move a terminal's cursor or flip its direction."""
+    text = "" if value is None else _UNSAFE.sub("\ufffd", str(value)[: most + 1])
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def markdown_text(value: object, most: int = 200) -> str:
+    return _MARKDOWN.sub(r"\\\1", printable(value, most))
+
+
+def sql_text(value: object) -> str:
+    """A SQL string literal, for the statements that take no parameters."""
+    return "'" + str(value).replace("'", "''") + "'"
+
+
+def human_bytes(size: float) -> str:
+    for unit in ("bytes", "kB", "MB", "GB"):
+        if size < 1000:
+            return f"{size:.0f} {unit}" if unit == "bytes" else f"{size:.1f} {unit}"
+        size /= 1000
+    return f"{size:.1f} TB"
+
+
+def human_duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    if seconds < 5400:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h" if seconds < 3 * 86400 else f"{seconds / 86400:.0f} days"
