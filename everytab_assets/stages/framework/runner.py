@@ -1,0 +1,147 @@
+"""Runs one stage for one partition, unless its manifest shows that the work is done."""
+
+import errno
+import hashlib
+import json
+import os
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import duckdb
+
+from everytab_assets.model.errors import OurFaultError
+from everytab_assets.model.text import sql_text
+from everytab_assets.reporting.tally import count_outcomes
+from everytab_assets.stages.framework.stage import Output, Stage
+from everytab_assets.stages.framework.task import Job, Progress, Task
+from everytab_assets.storage.partition import ROWS, Manifest, StoredFile, create_views, parquet_sql, partitions_of
+
+# Small row groups keep a table of icons or links within DuckDB's memory while it is written.
+_PARQUET = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE 16384"
+
+
+@dataclass(frozen=True)
+class Materialized:
+    manifest: Manifest
+    skipped: bool
+
+
+def materialize(stage: Stage, job: Job, progress: Progress | None = None) -> Materialized:
+    partition = job.partition_of(stage.table)
+    with naming_our_faults():
+        inputs = _inputs(stage, job)
+        previous, settings = partition.manifest(), _settings(stage, job)
+        if previous and _is_current(stage, job, previous, inputs, settings) and not _asked_again(stage, job, previous):
+            return Materialized(previous, skipped=True)
+        started, cpu_before = time.monotonic(), _cpu_seconds()
+        cores = 1 if stage.table.sharded else job.settings.workers
+        with job.workspace.scratch() as scratch, job.workspace.database(cores) as db:
+            for table in stage.table.upstream:
+                partitions = partitions_of(job.store, table, job.build, job.shards, job.shard)
+                create_views(db, partitions, inputs[table.name], job.shard)
+            task = Task(job, partition, previous, inputs, db, scratch, progress or Progress())
+            output = stage.run(task)
+            files = _write(task, output)
+            manifest = Manifest(
+                stage_version=stage.version,
+                inputs=_digests(inputs),
+                settings=settings,
+                files=files,
+                digest=_digest(task),
+                tally=count_outcomes(db, stage.table),
+                facts=dict(output.facts),
+                journal_basis=task.journal_basis,
+                finished=datetime.now(UTC),
+                wall_s=time.monotonic() - started,
+                cpu_s=_cpu_seconds() - cpu_before,
+            )
+            job.confirm_lock()
+            partition.commit(manifest)
+            for clean_up in task.after_commit:
+                clean_up()
+        return Materialized(manifest, skipped=False)
+
+
+def follows_from_inputs(manifest: Manifest, inputs: dict[str, list[Manifest]]) -> bool:
+    return manifest.inputs == _digests(inputs)
+
+
+@contextmanager
+def naming_our_faults() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, duckdb.IOException) as error:
+        for number, cause in ((errno.ENOSPC, "The disk is full"), (errno.EMFILE, "Out of file descriptors")):
+            if getattr(error, "errno", None) == number or os.strerror(number) in str(error):
+                raise OurFaultError(
+                    f"{cause} ({error}). Put that right and run again; finished work is kept."
+                ) from None
+        raise
+
+
+def _inputs(stage: Stage, job: Job) -> dict[str, list[Manifest]]:
+    return {
+        table.name: [each.require() for each in partitions_of(job.store, table, job.build, job.shards, job.shard)]
+        for table in stage.table.upstream
+    }
+
+
+def _digests(inputs: dict[str, list[Manifest]]) -> dict[str, str]:
+    return {name: " ".join(manifest.digest for manifest in manifests) for name, manifests in inputs.items()}
+
+
+def _settings(stage: Stage, job: Job) -> dict[str, Any]:
+    named = job.settings.model_dump(mode="json", include=set(stage.settings))
+    assert named.keys() == set(stage.settings), f"{stage.table.name} names a setting that does not exist"
+    return dict(json.loads(json.dumps(named | dict(stage.depends_on(job)))))
+
+
+def _is_current(
+    stage: Stage, job: Job, manifest: Manifest, inputs: dict[str, list[Manifest]], settings: dict[str, Any]
+) -> bool:
+    return (
+        (manifest.stage_version, manifest.settings) == (stage.version, settings)
+        and follows_from_inputs(manifest, inputs)
+        and manifest.tally.balanced
+        and all(job.store.size(file.key) == file.bytes for file in manifest.files.values())
+        and stage.still_whole(job, manifest)
+    )
+
+
+def _asked_again(stage: Stage, job: Job, manifest: Manifest) -> bool:
+    may_pass = any(outcome in manifest.tally.outcomes for outcome in stage.table.retryable)
+    return (job.options.refetch and stage.fetches) or (job.options.retry_failed and may_pass)
+
+
+def _write(task: Task, output: Output) -> dict[str, StoredFile]:
+    """Stores each table under a new name, so the partition as it stands is whole until the manifest changes."""
+    table, store = task.partition.table, task.job.store
+    declared = ", ".join(f'"{column.name}"::{column.type} AS "{column.name}"' for column in table.columns)
+    queries = {name: output.side_tables[name] for name in table.side_tables}
+    queries[ROWS] = f"SELECT {declared} FROM ({output.rows})"
+    files = {}
+    for name, query in queries.items():
+        path = task.scratch / f"{name}-{secrets.token_hex(6)}.parquet"
+        task.db.execute(f"COPY ({query}) TO {sql_text(path)} ({_PARQUET})")
+        files[name] = StoredFile(key=f"{task.partition.folder}/{path.name}", bytes=path.stat().st_size)
+        store.move_in(files[name].key, path, keep_local=True)
+    for name, file in files.items():
+        view = table.name if name == ROWS else f"{table.name}_{name}"
+        task.db.execute(f"CREATE OR REPLACE VIEW {view} AS FROM {parquet_sql([store.local_path(file.key)])}")
+    return files
+
+
+def _digest(task: Task) -> str:
+    table = task.partition.table
+    views = (table.name, *(f"{table.name}_{side}" for side in table.side_tables))
+    sums = [task.db.execute(f"SELECT count(*), sum(hash(t)) FROM {view} t").fetchall() for view in views]
+    return hashlib.sha256(repr(sums).encode()).hexdigest()[:16]
+
+
+def _cpu_seconds() -> float:
+    return sum(os.times()[:4])

@@ -1,0 +1,120 @@
+"""The work in hand: which partition, with which options, and the tools for it."""
+
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from everytab_assets.model.build import Build
+from everytab_assets.model.settings import Settings
+from everytab_assets.model.tables.table import Table
+from everytab_assets.model.text import sql_text
+from everytab_assets.storage.location import Location
+from everytab_assets.storage.partition import Manifest, Partition
+from everytab_assets.storage.workspace import Database, Workspace
+
+_REPORT_EVERY_S = 0.5
+_SPOOL_ROWS = 8192
+
+
+@dataclass(frozen=True)
+class Options:
+    refetch: bool = False
+    retry_failed: bool = False
+    replace: bool = False
+
+
+class Progress:
+    """Counts a stage's work. Cheap enough to call for every row."""
+
+    def __init__(self, report: Callable[[int, int, str], None] = lambda _done, _total, _note: None) -> None:
+        self._report, self._reported_at = report, 0.0
+        self.done = self.total = 0
+
+    def start(self, total: int, done: int = 0) -> None:
+        self.done, self.total = done, total
+        self._report(done, total, "")
+
+    def advance(self, count: int = 1) -> None:
+        self.done += count
+        if (now := time.monotonic()) - self._reported_at > _REPORT_EVERY_S:
+            self._reported_at = now
+            self._report(self.done, self.total, "")
+
+    def note(self, text: str) -> None:
+        """Tells the operator something, such as what the stage is waiting for."""
+        self._report(self.done, self.total, text)
+
+
+@dataclass(frozen=True)
+class Job:
+    """One shard of a build, or with `shard` None the build as a whole."""
+
+    workspace: Workspace
+    build: Build
+    shards: int
+    shard: int | None = None
+    options: Options = Options()
+    confirm_lock: Callable[[], None] = lambda: None
+
+    @property
+    def settings(self) -> Settings:
+        return self.workspace.settings
+
+    @property
+    def store(self) -> Location:
+        return self.workspace.store
+
+    def partition_of(self, table: Table) -> Partition:
+        return Partition(self.store, table, self.build, self.shard if table.sharded else None)
+
+
+@dataclass(frozen=True)
+class Spool:
+    """A query's rows, in order, on disk: DuckDB holds nothing while they are worked through."""
+
+    path: Path
+    count: int
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        with pq.ParquetFile(self.path) as file:
+            for group in range(file.num_row_groups):
+                columns = file.read_row_group(group, use_threads=False).columns
+                yield from zip(*(column.to_pylist() for column in columns), strict=True)
+
+
+@dataclass
+class Task:
+    """One run of one stage. Its upstream tables are views in `db`."""
+
+    job: Job
+    partition: Partition
+    previous: Manifest | None
+    """The partition as it stands, if it was built before."""
+    inputs: dict[str, list[Manifest]]
+    db: Database
+    scratch: Path
+    progress: Progress
+    journal_basis: str | None = None
+    after_commit: list[Callable[[], None]] = field(default_factory=list)
+    """Clean-ups that must wait for the manifest. The new table is a view by then."""
+
+    @property
+    def settings(self) -> Settings:
+        return self.job.settings
+
+    def count(self, sql: str) -> int:
+        """The one number that a query gives."""
+        return int(self.db.execute(sql).fetchall()[0][0] or 0)
+
+    def spool(self, sql: str) -> Spool:
+        path = self.scratch / f"{secrets.token_hex(4)}.parquet"
+        options = f"FORMAT parquet, COMPRESSION lz4, ROW_GROUP_SIZE {_SPOOL_ROWS}"
+        return Spool(path, self.count(f"COPY ({sql}) TO {sql_text(path)} ({options})"))

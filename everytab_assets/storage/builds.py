@@ -1,0 +1,53 @@
+"""Which builds the store holds, and how each is sharded."""
+
+from datetime import UTC, datetime
+
+from everytab_assets.model.build import OWN_CRAWL, Build
+from everytab_assets.model.errors import EverytabError
+from everytab_assets.model.settings import Settings
+from everytab_assets.storage.documents import Document, read_document, write_document
+from everytab_assets.storage.location import Location
+
+TABLES_FOLDER = "crawls"
+PACKS_FOLDER = "icons"
+OWN_SOURCES_FOLDER = "sources"
+
+
+class BuildRecord(Document):
+    shards: int
+    last_run: datetime
+
+
+def _key(build: Build) -> str:
+    return f"{TABLES_FOLDER}/{build.path}/build.json"
+
+
+def read_build(store: Location, build: Build) -> BuildRecord | None:
+    return read_document(store, _key(build), BuildRecord)
+
+
+def shard_count(store: Location, build: Build, settings: Settings) -> int:
+    """The number that a run must use. Hosts would change shards under any other."""
+    wanted = 1 if build.crawl == OWN_CRAWL else settings.shards
+    record = read_build(store, build)
+    if record and record.shards != wanted:
+        raise EverytabError(
+            f"{build} is stored in {record.shards} shards, but EVERYTAB_SHARDS is {wanted}. "
+            f"Set EVERYTAB_SHARDS={record.shards} to go on with it; nothing was changed."
+        )
+    return wanted
+
+
+def note_run(store: Location, build: Build, shards: int) -> None:
+    write_document(store, _key(build), BuildRecord(shards=shards, last_run=datetime.now(UTC)))
+
+
+def stored_builds(store: Location, crawl: str | None = None) -> dict[Build, BuildRecord]:
+    """The most recently run comes first."""
+    builds = (
+        Build.from_path(f"{name}/{scope}")
+        for name in ([crawl] if crawl else store.folders(TABLES_FOLDER))
+        for scope in store.folders(f"{TABLES_FOLDER}/{name}")
+    )
+    found = [(build, record) for build in builds if (record := read_build(store, build))]
+    return dict(sorted(found, key=lambda pair: pair[1].last_run, reverse=True))

@@ -1,0 +1,145 @@
+"""Finished rows of a long stage, kept safe as they come.
+
+Rows reach a local segment every few seconds, after the pack bytes that they name. Every few minutes the segment
+and the packs are sealed and shipped to the store. So the same disk loses seconds, and a new machine minutes.
+"""
+
+import os
+import struct
+import threading
+import time
+import zlib
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from everytab_assets.storage.location import Location
+from everytab_assets.storage.packs import PackWriter
+
+_FRAME = struct.Struct("<II")  # length and CRC-32 of the Arrow batch that follows
+_ROW_GROUP_BYTES = 16 << 20
+
+
+class Journal:
+    """A context manager. Entering ships what a killed run left; leaving, for any reason, ships the rest."""
+
+    def __init__(
+        self,
+        store: Location,
+        prefix: str,
+        folder: Path,
+        schema: pa.Schema,
+        flush_s: float,
+        seal_s: float,
+        packs: PackWriter | None = None,
+    ) -> None:
+        self._store, self._prefix, self._folder, self._schema = store, prefix, folder, schema
+        self._flush_s, self._seal_s, self._packs = flush_s, seal_s, packs
+        self._rows: deque[Sequence[Any]] = deque()
+        self._segment: BinaryIO | None = None
+        self._stopping = threading.Event()
+        self._failure: BaseException | None = None
+        self._flusher = threading.Thread(target=self._keep_flushing, daemon=True)
+        self._shipper = ThreadPoolExecutor(1)
+        self._shipping: Future[None] | None = None
+
+    def __enter__(self) -> "Journal":
+        self._ship(self._packs.finish() if self._packs else [], sorted(self._folder.glob("*.segment")))
+        self._flusher.start()
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self._stopping.set()
+        self._flusher.join()
+        try:
+            if self._failure:
+                raise self._failure
+            self._flush()
+            self._await_shipping()
+            self._ship(*self._seal())
+        except Exception:
+            if kind is None:  # otherwise the first failure is the one to tell; the next run ships what is left
+                raise
+        finally:
+            self._shipper.shutdown()
+            if self._segment:
+                self._segment.close()
+
+    def add(self, row: Sequence[Any]) -> None:
+        if self._failure:
+            raise self._failure
+        self._rows.append(row)
+
+    def sealed(self) -> list[Path]:
+        """The shipped segments, as Parquet on this machine, oldest first."""
+        return [self._store.local_path(key) for key in sorted(self._store.sizes(self._prefix))]
+
+    def _keep_flushing(self) -> None:
+        sealed_at = time.monotonic()
+        try:
+            while not self._stopping.wait(self._flush_s):
+                self._flush()
+                if self._shipping and self._shipping.done():
+                    self._await_shipping()
+                if time.monotonic() - sealed_at >= self._seal_s and not self._shipping:
+                    self._shipping, sealed_at = self._shipper.submit(self._ship, *self._seal()), time.monotonic()
+        except Exception as error:
+            self._failure = error
+
+    def _await_shipping(self) -> None:
+        shipping, self._shipping = self._shipping, None
+        if shipping:
+            shipping.result()
+
+    def _flush(self) -> None:
+        rows = [self._rows.popleft() for _ in range(len(self._rows))]
+        if not rows:
+            return
+        if self._packs:
+            self._packs.sync()
+        arrays = [pa.array(values, f.type) for values, f in zip(zip(*rows, strict=True), self._schema, strict=True)]
+        payload = pa.RecordBatch.from_arrays(arrays, schema=self._schema).serialize().to_pybytes()
+        if not self._segment:
+            self._segment = (self._folder / f"{time.time_ns():020}.segment").open("xb", buffering=0)
+        remaining = memoryview(_FRAME.pack(len(payload), zlib.crc32(payload)) + payload)
+        while remaining:
+            remaining = remaining[self._segment.write(remaining) :]
+        os.fsync(self._segment.fileno())
+
+    def _seal(self) -> tuple[list[Path], list[Path]]:
+        segment, self._segment = self._segment, None
+        if segment:
+            segment.close()
+        return self._packs.finish() if self._packs else [], [Path(segment.name)] if segment else []
+
+    def _ship(self, packs: list[Path], segments: list[Path]) -> None:
+        for pack in packs:
+            assert self._packs
+            self._packs.ship(pack)
+        for segment in segments:
+            parquet = segment.with_suffix(".parquet")
+            with pq.ParquetWriter(parquet, self._schema, compression="zstd", use_dictionary=False) as writer:
+                for group in self._row_groups(segment):
+                    writer.write_table(pa.Table.from_batches(group))
+            self._store.move_in(f"{self._prefix}/{parquet.name}", parquet, keep_local=True)
+            segment.unlink()
+
+    def _row_groups(self, segment: Path) -> Iterator[list[pa.RecordBatch]]:
+        """Up to the first frame that a crash cut short."""
+        group, group_bytes, left = [], 0, segment.stat().st_size
+        with segment.open("rb") as file:
+            while len(head := file.read(_FRAME.size)) == _FRAME.size:
+                length, checksum = _FRAME.unpack(head)
+                if not 0 < length <= left or zlib.crc32(payload := file.read(length)) != checksum:
+                    break
+                group.append(pa.ipc.read_record_batch(pa.py_buffer(payload), self._schema))
+                if (group_bytes := group_bytes + length) > _ROW_GROUP_BYTES:
+                    yield group
+                    group, group_bytes = [], 0
+        if group:
+            yield group

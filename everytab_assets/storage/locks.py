@@ -1,0 +1,105 @@
+"""Locks that a dead holder gives up: file locks on one machine, leases across several."""
+
+import fcntl
+import json
+import secrets
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from everytab_assets.model.errors import BusyError, EverytabError
+
+_POLL_S = 0.2
+_RENEWALS_PER_LEASE = 4
+
+
+@contextmanager
+def file_lock(path: Path, what: str) -> Iterator[None]:
+    """The system releases it however the process ends. Raises BusyError at once if it is held."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise BusyError(f"Another run is working on {what}. Wait for it to end, or stop it.") from None
+        yield
+
+
+@contextmanager
+def first_free(count: int, take: Callable[[int], Any], wait_s: float = float("inf")) -> Iterator[int]:
+    """Holds the first of `count` locks that `take` can get, waiting for one. Gives its number."""
+    give_up_at = time.monotonic() + wait_s
+    with ExitStack() as stack:
+        number = 0
+        while True:
+            try:
+                stack.enter_context(take(number))
+                break
+            except BusyError:
+                number = (number + 1) % count
+                if number == 0:
+                    if time.monotonic() >= give_up_at:
+                        raise
+                    time.sleep(_POLL_S)
+        yield number
+
+
+class Lease:
+    """A lock in a bucket, renewed in the background. Use it under a local file lock of the same name.
+
+    With that file lock in hand, a lease in our own `holder`'s name is a dead run's and is taken at once. Anyone
+    else's is watched until it is renewed (busy) or runs out.
+    """
+
+    def __init__(self, bucket: Any, key: str, what: str, holder: str, seconds: float) -> None:
+        self._bucket, self._key, self._what, self._holder, self._seconds = bucket, key, what, holder, seconds
+        self._version: str | None = None
+        self._released = threading.Event()
+        self._writing = threading.Lock()
+        self._renewer = threading.Thread(target=self._keep_renewing, daemon=True)
+
+    def __enter__(self) -> "Lease":
+        seen = self._bucket.get_versioned(self._key)
+        if seen and (lease := json.loads(seen[0]))["holder"] != self._holder:
+            runs_out_at = time.monotonic() + min(lease["expires"] - time.time(), self._seconds)
+            while time.monotonic() < runs_out_at:
+                time.sleep(min(2, self._seconds / 10))
+                if (now := self._bucket.get_versioned(self._key)) != seen:
+                    if now and json.loads(now[0])["expires"]:
+                        raise self._busy()
+                    seen = now
+                    break
+        self._version = seen[1] if seen else None
+        if not self._write(time.time() + self._seconds):
+            raise self._busy()
+        self._renewer.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._released.set()
+        self._renewer.join()
+        with suppress(EverytabError):
+            self._write(0)
+
+    def confirm(self) -> None:
+        """Call before a write that only the holder may make: a stalled holder may have been replaced."""
+        if not self._write(time.time() + self._seconds):
+            raise BusyError(f"The lease on {self._what} ran out, and another run has taken it over.")
+
+    def _busy(self) -> BusyError:
+        return BusyError(f"Another machine is working on {self._what}. Wait for it to end, or stop it.")
+
+    def _write(self, expires: float) -> bool:
+        body = json.dumps({"holder": self._holder, "expires": expires, "nonce": secrets.token_hex(4)}).encode()
+        with self._writing:
+            version = self._bucket.put_if(self._key, body, self._version)
+            self._version = version or self._version
+            return version is not None
+
+    def _keep_renewing(self) -> None:
+        while not self._released.wait(self._seconds / _RENEWALS_PER_LEASE):
+            with suppress(EverytabError):
+                self._write(time.time() + self._seconds)

@@ -1,0 +1,152 @@
+"""One asset's files for one build and shard. The partition exists when its manifest does."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel
+
+from everytab_assets.model.build import Build, shard_key
+from everytab_assets.model.errors import EverytabError
+from everytab_assets.model.tables.table import KEPT, Table
+from everytab_assets.model.text import sql_text
+from everytab_assets.storage.builds import TABLES_FOLDER
+from everytab_assets.storage.documents import Document, read_document, write_document
+from everytab_assets.storage.location import Location
+from everytab_assets.storage.workspace import Database
+
+ROWS = "rows"
+"""The name of a partition's main file, beside its side tables."""
+
+
+class StoredFile(BaseModel):
+    key: str
+    bytes: int
+
+
+class Tally(BaseModel):
+    """A partition's outcomes, counted from its stored table, beside its input, counted from those upstream."""
+
+    input: int
+    outcomes: dict[str, int]
+    examples: dict[str, list[str]]
+
+    @property
+    def kept(self) -> int:
+        return self.outcomes.get(KEPT, 0)
+
+    @property
+    def lost(self) -> dict[str, int]:
+        """The commonest cause first."""
+        ranked = sorted(self.outcomes.items(), key=lambda pair: (-pair[1], pair[0]))
+        return {outcome: count for outcome, count in ranked if outcome != KEPT}
+
+    @property
+    def balanced(self) -> bool:
+        return self.input == sum(self.outcomes.values())
+
+
+class Manifest(Document):
+    stage_version: int
+    inputs: dict[str, str]
+    """The digests of the upstream partitions."""
+    settings: dict[str, Any]
+    """Whatever else the rows depend on."""
+    files: dict[str, StoredFile]
+    digest: str
+    """Of the rows, in any order. Work downstream is skipped while it stays the same."""
+    tally: Tally
+    facts: dict[str, Any]
+    journal_basis: str | None
+    finished: datetime
+    wall_s: float
+    cpu_s: float
+
+    @property
+    def bytes(self) -> int:
+        return sum(file.bytes for file in self.files.values())
+
+
+@dataclass(frozen=True)
+class Partition:
+    store: Location
+    table: Table
+    build: Build
+    shard: int | None
+    """None for a crawl-level table."""
+
+    @property
+    def folder(self) -> str:
+        folder = f"{TABLES_FOLDER}/{self.build.path}/{self.table.name}"
+        return folder if self.shard is None else f"{folder}/{shard_key(self.shard)}"
+
+    def manifest(self) -> Manifest | None:
+        return read_document(self.store, f"{self.folder}/manifest.json", Manifest)
+
+    def require(self) -> Manifest:
+        if manifest := self.manifest():
+            return manifest
+        raise EverytabError(f"{self} has not been built yet. Materialize it first, or use `everytab run`.")
+
+    def commit(self, manifest: Manifest) -> None:
+        """Makes the manifest's files the partition, then drops what came before."""
+        write_document(self.store, f"{self.folder}/manifest.json", manifest)
+        wanted = {f"{self.folder}/manifest.json", *(file.key for file in manifest.files.values())}
+        self.store.delete(key for key in self.store.sizes(self.folder) if key not in wanted)
+
+    def file_sql(self, file: StoredFile) -> str:
+        try:
+            return parquet_sql([self.store.local_path(file.key)])
+        except FileNotFoundError:
+            raise EverytabError(
+                f"{self.store}/{file.key} is missing. Run `everytab run` to build {self} again."
+            ) from None
+
+    def __str__(self) -> str:
+        shard = "" if self.shard is None else f", shard {shard_key(self.shard)}"
+        return f"{self.table.name} of {self.build}{shard}"
+
+
+def parquet_sql(paths: list[Any]) -> str:
+    """Paths are taken as they are: a folder may well be named `a=b` or `[x]`."""
+    literal = ("".join(f"[{letter}]" if letter in "*?[" else letter for letter in str(path)) for path in paths)
+    return f"read_parquet([{', '.join(map(sql_text, literal))}], hive_partitioning = false)"
+
+
+def partitions_of(
+    store: Location, table: Table, build: Build, shards: int, shard: int | None = None
+) -> list[Partition]:
+    """Those of a table that concern one shard, or all of them."""
+    if not table.sharded:
+        return [Partition(store, table, build, None)]
+    return [Partition(store, table, build, number) for number in (range(shards) if shard is None else [shard])]
+
+
+def create_views(
+    database: Database, partitions: list[Partition], manifests: list[Manifest], shard: int | None = None
+) -> None:
+    """Names the partitions of one table as a view, and each side table as `<table>_<side>`.
+
+    Seen from the whole crawl, a sharded table gains a column `shard`. Seen from one shard, a crawl-level table that
+    has such a column is cut down to that shard.
+    """
+    table = partitions[0].table
+    for name in (ROWS, *table.side_tables):
+        selects = []
+        for partition, manifest in zip(partitions, manifests, strict=True):
+            added = f", {partition.shard}::SMALLINT AS shard" if table.sharded and shard is None else ""
+            selects.append(f"SELECT *{added} FROM {partition.file_sql(manifest.files[name])}")
+        cut = name == ROWS and shard is not None and any(column.name == "shard" for column in table.columns)
+        view = table.name if name == ROWS else f"{table.name}_{name}"
+        where = f" WHERE shard = {shard}" if cut else ""
+        database.execute(f"CREATE OR REPLACE VIEW {view} AS {' UNION ALL '.join(selects)}{where}")
+
+
+def open_table(
+    database: Database, store: Location, table: Table, build: Build, shards: int, shard: int | None = None
+) -> list[Manifest]:
+    """Makes a stored table, for one shard or all, a view of its own name."""
+    partitions = partitions_of(store, table, build, shards, shard)
+    manifests = [partition.require() for partition in partitions]
+    create_views(database, partitions, manifests, shard)
+    return manifests

@@ -1,0 +1,131 @@
+"""Everything that a stage or command works with: the settings, the store, the site and DuckDB."""
+
+import hashlib
+import secrets
+import shutil
+import socket
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import psutil
+
+from everytab_assets.model.settings import Settings
+from everytab_assets.storage.folder import Folder
+from everytab_assets.storage.location import Location
+from everytab_assets.storage.locks import Lease, file_lock, first_free
+
+Database = duckdb.DuckDBPyConnection
+S3_ATTEMPTS = 10
+
+
+def plain_s3_client() -> Any:
+    import boto3
+    from botocore.config import Config
+
+    return boto3.client("s3", config=Config(retries={"max_attempts": S3_ATTEMPTS, "mode": "standard"}))
+
+
+def plain_database(config: dict[str, Any]) -> AbstractContextManager[Database]:
+    return closing(duckdb.connect(config=config))
+
+
+@dataclass
+class Workspace:
+    """Under Dagster, the two factories come from its S3 and DuckDB resources."""
+
+    settings: Settings
+    make_s3_client: Callable[[], Any] = plain_s3_client
+    open_database: Callable[[dict[str, Any]], AbstractContextManager[Database]] = plain_database
+
+    @classmethod
+    def from_environment(cls) -> "Workspace":
+        return cls(Settings.from_environment())
+
+    @cached_property
+    def s3_client(self) -> Any:
+        return self.make_s3_client()
+
+    @cached_property
+    def store(self) -> Location:
+        return self.location(self.settings.store_place)
+
+    @cached_property
+    def site(self) -> Location:
+        return self.location(self.settings.site_place)
+
+    def location(self, place: str) -> Location:
+        if not place.startswith("s3://"):
+            return Folder(Path(place))
+        from everytab_assets.storage.bucket import Bucket  # boto3 takes 0.3 s to import
+
+        return Bucket(place, self.s3_client, self.settings.home / "cache")
+
+    def work_folder(self, key: str) -> Path:
+        """Local state that outlives a kill. It belongs to one store, since a home may serve several in turn."""
+        return self.settings.home / "work" / hashlib.sha256(self.store.address.encode()).hexdigest()[:8] / key
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A temporary folder on the home's disk. Those of killed processes are cleared on the way."""
+        root = self.settings.home / "scratch"
+        root.mkdir(parents=True, exist_ok=True)
+        for folder in root.iterdir():
+            with suppress(ValueError):
+                if not psutil.pid_exists(int(folder.name.partition("-")[0])):
+                    shutil.rmtree(folder, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=f"{psutil.Process().pid}-", dir=root) as name:
+            yield Path(name)
+
+    @contextmanager
+    def database(self, cores: int = 1) -> Iterator[Database]:
+        """An in-memory DuckDB with the memory and threads of that many workers."""
+        with self.scratch() as spill:
+            config = {
+                "memory_limit": f"{self.settings.duckdb_memory_mb * cores}MB",
+                "threads": cores,
+                "temp_directory": str(spill),
+                "autoinstall_known_extensions": False,
+            }
+            with self.open_database(config) as database:
+                database.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
+                yield database
+
+    @contextmanager
+    def lock(self, name: str, what: str) -> Iterator[Callable[[], None]]:
+        """Excludes everyone who shares the store, or raises BusyError. Gives a function that confirms the hold."""
+        if isinstance(self.store, Folder):
+            with file_lock(self.store.root / "locks" / f"{name}.lock", what):
+                yield lambda: None
+            return
+        with (
+            file_lock(self.work_folder("locks") / f"{name}.lock", what),
+            Lease(self.store, f"locks/{name}.json", what, self._holder, self.settings.lease_s) as lease,
+        ):
+            yield lease.confirm
+
+    @contextmanager
+    def waiting_lock(self, name: str, what: str, wait_s: float = 600) -> Iterator[None]:
+        """`lock`, for short work that others should queue behind."""
+        with first_free(1, lambda _: self.lock(name, what), wait_s):
+            yield
+
+    @contextmanager
+    def machine_slot(self) -> Iterator[None]:
+        """Waits for one of this machine's workers' places, whichever way the run was started."""
+        slots = self.settings.home / "slots"
+        with first_free(self.settings.workers, lambda number: file_lock(slots / f"{number}.lock", "a slot")):
+            yield
+
+    @cached_property
+    def _holder(self) -> str:
+        """Names this home on this machine."""
+        name = self.settings.home / "holder"
+        with suppress(FileExistsError), name.open("x") as file:
+            file.write(secrets.token_hex(8))
+        return f"{socket.gethostname()}-{name.read_text()}"

@@ -1,0 +1,51 @@
+"""Stores and reads small tables, so that a stage can be tested by itself."""
+
+import dataclasses
+
+import pyarrow as pa
+
+from everytab_assets.model.build import Build
+from everytab_assets.stages.framework import Job, Output, Stage, materialize
+from everytab_assets.storage.partition import open_table
+
+BUILD = Build("CC-MAIN-2026-47")
+
+
+def job_for(workspace, shard=0, shards=1, build=BUILD, **more):
+    return Job(workspace, build, shards, shard, **more)
+
+
+def store_query(job, table, query, side_tables=None):
+    """Makes a query's rows the job's partition of a table. Columns that it lacks are null, and the outcome is ok."""
+
+    def run(task):
+        present = task.db.sql(query).columns
+        defaults = {column.name: "NULL" for column in table.columns} | {"outcome": "'ok'"}
+        added = "".join(f', {value} AS "{name}"' for name, value in defaults.items() if name not in present)
+        sides = dict.fromkeys(table.side_tables, "SELECT 0 AS hosts WHERE false") | (side_tables or {})
+        return Output(f"SELECT *{added} FROM ({query})", sides)
+
+    return _store(job, table, run)
+
+
+def store_rows(job, table, rows):
+    """As `store_query`, from dictionaries."""
+
+    def run(task):
+        empty = ", ".join(f'NULL::{column.type} AS "{column.name}"' for column in table.columns)
+        schema = task.db.execute(f"SELECT {empty}").to_arrow_table().schema
+        task.db.register("given", pa.Table.from_pylist([{"outcome": "ok"} | row for row in rows], schema))
+        return Output("FROM given", dict.fromkeys(table.side_tables, "SELECT 0 AS hosts WHERE false"))
+
+    return _store(job, table, run)
+
+
+def _store(job, table, run):
+    alone = dataclasses.replace(table, upstream=(), input_sql=f"SELECT count(*) FROM {table.name}")
+    return materialize(Stage(alone, run, still_whole=lambda *_: False), job).manifest
+
+
+def read_rows(job, table, order_by="ALL"):
+    with job.workspace.database() as database:
+        open_table(database, job.store, table, job.build, job.shards, job.shard)
+        return database.execute(f"FROM {table.name} ORDER BY {order_by}").to_arrow_table().to_pylist()
