@@ -33,7 +33,7 @@ def store_rows(job, table, rows):
 
     def run(task):
         empty = ", ".join(f'NULL::{column.type} AS "{column.name}"' for column in table.columns)
-        schema = task.db.execute(f"SELECT {empty}").to_arrow_table().schema
+        schema = task.db.sql(f"SELECT {empty}").to_arrow_table().schema
         task.db.register("given", pa.Table.from_pylist([{"outcome": "ok"} | row for row in rows], schema))
         return Output("FROM given", dict.fromkeys(table.side_tables, "SELECT 0 AS hosts WHERE false"))
 
@@ -48,4 +48,4 @@ def _store(job, table, run):
 def read_rows(job, table, order_by="ALL"):
     with job.workspace.database() as database:
         open_table(database, job.store, table, job.build, job.shards, job.shard)
-        return database.execute(f"FROM {table.name} ORDER BY {order_by}").to_arrow_table().to_pylist()
+        return database.sql(f"FROM {table.name} ORDER BY {order_by}").to_arrow_table().to_pylist()

@@ -17,7 +17,7 @@ class Takedown(BaseModel, frozen=True):
 
 
 class Takedowns(Document):
-    entries: list[Takedown] = []
+    entries: tuple[Takedown, ...] = ()
 
 
 def read_takedowns(store: Location) -> Takedowns:

@@ -53,7 +53,7 @@ class Resumable:
             job.store,
             f"{task.partition.folder}/journal-{task.journal_basis}",
             local,
-            task.db.execute(self._empty).to_arrow_table().schema,
+            task.db.sql(self._empty).to_arrow_table().schema,
             settings.journal_flush_s,
             settings.journal_seal_s,
             self._packs,
