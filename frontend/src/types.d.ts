@@ -50,6 +50,8 @@ export interface Graph {
 /** What the wall draws: the endless feed, or search results. */
 export interface TabList {
   readonly length: number;
+  /** More tabs are still to come. */
+  readonly growing?: boolean;
   /** Undefined while that tab is being read back from storage. */
   at(index: number): Tab | undefined;
   remove(index: number): void;

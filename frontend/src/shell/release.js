@@ -1,0 +1,35 @@
+/** Which release the page shows. An open page outlives the one that it came with. */
+/** @import { Config } from "../types.js" */
+import { byId } from "./dom.js";
+import { notice } from "./notice.js";
+
+const WAIT_MS = 15000;
+// Found by pattern: parsing the whole page would have the browser check its style against our policy.
+const CONFIG = /id="config">(\{.*?)<\//;
+
+/** @type {Config} */
+let current = JSON.parse(byId("config").textContent);
+
+export function config() {
+  return current;
+}
+
+/** Reads `index.html` again. True if it names a new release, which is then the current one. */
+export async function refresh() {
+  /** @type {Config} */
+  let latest;
+  try {
+    const response = await fetch(location.pathname, { cache: "no-cache", signal: AbortSignal.timeout(WAIT_MS) });
+    latest = JSON.parse(CONFIG.exec(await response.text())?.[1] ?? "");
+  } catch {
+    return false;
+  }
+  if (latest.format !== current.format) {
+    notice("EveryTab has been updated. Reload the page for more tabs.");
+    return false;
+  }
+  if (JSON.stringify(latest) === JSON.stringify(current)) return false;
+  current = latest;
+  dispatchEvent(new Event("release"));
+  return true;
+}

@@ -1,0 +1,117 @@
+/** The search box, whose results take the wall's place. */
+/** @import { Search, Tab, TabList } from "../types.js" */
+/** @import { Grid } from "../wall/grid.js" */
+import { byId, counted } from "./dom.js";
+import { addLayer, dropAllLayers, dropLayer, parameter, setParameter } from "./layers.js";
+import { config } from "./release.js";
+
+// Long enough that a word typed at speed is one search.
+const TYPING_MS = 120;
+
+/** @param {Grid} grid @param {() => Promise<Search>} search @param {() => void} hideSite */
+export function startSearchBar(grid, search, hideSite) {
+  const bar = byId("search");
+  const box = /** @type {HTMLInputElement} */ (byId("query"));
+  const button = byId("search-button");
+  let asking = new AbortController();
+  let timer = 0;
+  /** @type {Tab[]} */
+  let tabs = [];
+  /** Hosts closed among these results, which must not return with the icons. */
+  const closed = new Set();
+  /** @type {TabList} */
+  const results = {
+    get length() {
+      return tabs.length;
+    },
+    at: (index) => tabs[index],
+    remove: (index) => closed.add(tabs.splice(index, 1)[0].host),
+  };
+
+  const layer = {
+    hide() {
+      stop();
+      bar.hidden = true;
+      setParameter("q", "");
+      grid.showResults(null);
+      grid.focus();
+    },
+  };
+
+  function stop() {
+    clearTimeout(timer);
+    asking.abort();
+  }
+
+  /** @param {Tab[]} found @param {string} note */
+  function show(found, note) {
+    // Copies, because the grid draws a tab again only when it is another object.
+    tabs = found.filter((tab) => !closed.has(tab.host)).map((tab) => ({ ...tab }));
+    byId("found").textContent = note;
+    grid.showResults(box.value.trim() ? results : null);
+  }
+
+  async function ask() {
+    stop();
+    hideSite();
+    const { signal } = (asking = new AbortController());
+    const query = box.value.trim();
+    closed.clear();
+    setParameter("q", query);
+    if (!query) return show([], "");
+    byId("found").textContent = "Searching…";
+    /** @param {Tab[]} found @param {string} [note] */
+    const answer = (found, note) => {
+      if (!signal.aborted) show(found, note || (found.length ? counted(found.length, "tab") : "No tab matches."));
+    };
+    try {
+      await (await search()).find(query, answer, signal);
+    } catch {
+      answer([], "Search did not load. Try again, or reload the page.");
+    }
+  }
+
+  /** @param {string} query */
+  function open(query) {
+    hideSite();
+    if (bar.hidden) {
+      dropAllLayers();
+      addLayer(layer);
+      bar.hidden = false;
+      box.value = query;
+      // Loads while the visitor types; `ask` reports a failure.
+      search().catch(() => {});
+      ask();
+    }
+    box.focus();
+    box.select();
+  }
+
+  box.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(ask, TYPING_MS);
+  });
+  box.addEventListener("keydown", (event) => {
+    if (event.key !== "ArrowDown" || event.isComposing) return;
+    event.preventDefault();
+    grid.focus();
+  });
+  bar.addEventListener("submit", (event) => {
+    event.preventDefault();
+    ask();
+  });
+  button.addEventListener("click", () => open(""));
+  byId("search-back").addEventListener("click", () => dropLayer(layer));
+  addEventListener("keydown", (event) => {
+    const typing = event.target instanceof HTMLInputElement && event.target.type !== "radio";
+    if (event.key !== "/" || typing || button.hidden || event.metaKey || (event.ctrlKey && !event.altKey)) return;
+    event.preventDefault();
+    open("");
+  });
+
+  const offer = () => (button.hidden = !config().search.length);
+  addEventListener("release", offer);
+  offer();
+  const linked = parameter("q");
+  if (linked !== null && !button.hidden) open(linked.slice(0, box.maxLength));
+}

@@ -1,0 +1,140 @@
+/** The browser window that opens under a tab; on a phone it fills the screen, and over the graph it floats. */
+/** @import { Tab } from "../types.js" */
+/** @import { Grid } from "../wall/grid.js" */
+/** @import { Layer } from "../shell/layers.js" */
+import { byId, phone, reducedMotion } from "../shell/dom.js";
+import { addLayer, dropLayer } from "../shell/layers.js";
+import { config } from "../shell/release.js";
+import { hostInFull } from "../wall/host-name.js";
+import { iconElement, tabName } from "../wall/tab-element.js";
+import { siteUrl } from "../wall/tab.js";
+import { frameSite } from "./frame.js";
+
+const REASONS = {
+  loading: "Loading…",
+  slow: "This site is slow to load. It will appear here when it does.",
+  loaded: "",
+  refused: "This site prefers a tab of its own.",
+  insecure: "This site uses plain http, so it needs a tab of its own.",
+  unreachable: "This site did not answer here. It may have moved or closed.",
+};
+const FRAME = { width: 1180, least: 520, most: 860 };
+const CARD = { width: 560, least: 400, most: 400 };
+const MARGIN = 16;
+
+export class SiteWindow {
+  #element = byId("site");
+  #grid;
+  /** @type {{tab: Tab, index: number | null, layer: Layer, size: typeof FRAME} | null} */
+  #open = null;
+
+  /** @param {Grid} grid @param {(host: string) => void} showLinks */
+  constructor(grid, showLinks) {
+    this.#grid = grid;
+    byId("site-back").addEventListener("click", () => this.hide());
+    byId("site-close").addEventListener("click", () => this.closeTab(this.#open?.index ?? null));
+    byId("site-links").addEventListener("click", () => {
+      const host = this.#open?.tab.host ?? "";
+      this.hide();
+      showLinks(host);
+    });
+    this.#element.addEventListener("click", ({ target }) => target === this.#element && this.hide());
+    addEventListener("resize", () => this.#place());
+    addEventListener("scroll", () => {
+      const box = this.#open && this.#element.getBoundingClientRect();
+      if (box && (box.bottom < 0 || box.top > innerHeight * 1.5)) this.hide();
+    });
+    phone.addEventListener("change", () => this.hide());
+  }
+
+  /** @param {Tab} tab @param {number} index */
+  toggle(tab, index) {
+    if (this.#open?.tab.host === tab.host) this.hide();
+    else this.show(tab, index);
+  }
+
+  /** @param {Tab} tab @param {number | null} index Its place on the wall, if that is where it was chosen. */
+  show(tab, index) {
+    this.hide();
+    const element = this.#element;
+    const modal = phone.matches || index === null;
+    const opener = document.activeElement;
+    const loading = new AbortController();
+    const layer = {
+      covers: modal ? ["main", "dock", "graph"].map(byId) : [],
+      hide: () => {
+        loading.abort();
+        this.#open = null;
+        element.hidden = true;
+        this.#grid.select(null);
+        if (index !== null) this.#grid.focus();
+        else if (opener instanceof HTMLElement) opener.focus({ preventScroll: true });
+      },
+    };
+    addLayer(layer);
+    this.#describe(tab, index);
+    element.className = modal ? "modal" : "";
+    element.ariaModal = String(modal);
+    element.hidden = false;
+    frameSite(
+      tab,
+      byId("view"),
+      (state) => {
+        element.dataset.state = state;
+        byId("card-why").textContent = REASONS[state];
+      },
+      loading.signal,
+    );
+    this.#open = { tab, index, layer, size: element.dataset.state === "loading" ? FRAME : CARD };
+    if (index !== null) this.#grid.select(tab.host);
+    if (modal) element.focus({ preventScroll: true });
+    const overhang = this.#place();
+    if (overhang > 0) scrollBy({ top: overhang, behavior: reducedMotion.matches ? "instant" : "smooth" });
+  }
+
+  hide() {
+    dropLayer(this.#open?.layer);
+  }
+
+  /** @param {number | null} index */
+  closeTab(index) {
+    this.hide();
+    if (index !== null) this.#grid.close(index);
+  }
+
+  /** @param {Tab} tab @param {number | null} index */
+  #describe(tab, index) {
+    const address = document.createElement("span");
+    address.textContent = (tab.scheme === "http" ? "http://" : "") + hostInFull(tab.host);
+    this.#element.ariaLabel = tabName(tab);
+    byId("site-address").replaceChildren(iconElement(tab), address);
+    byId("site-links").hidden = !config().graph;
+    byId("site-close").hidden = index === null;
+    byId("card-icon").replaceChildren(iconElement(tab), iconElement(tab));
+    byId("card-title").textContent = tabName(tab);
+    byId("card-host").textContent = hostInFull(tab.host);
+    for (const id of ["site-address", "site-open", "card-open"]) byId(id).setAttribute("href", siteUrl(tab));
+  }
+
+  /** Hangs the window from its tab, and gives how far it reaches below the view. */
+  #place() {
+    const { style } = this.#element;
+    style.cssText = "";
+    if (!this.#open || this.#open.index === null || phone.matches) return 0;
+    const { index, size } = this.#open;
+    const { geometry } = this.#grid;
+    const tab = geometry.box(index);
+    const top = geometry.top + tab.top + geometry.rowHeight;
+    const room = scrollY + innerHeight - top - MARGIN;
+    const tallest = Math.min(size.most, innerHeight - geometry.top - geometry.rowHeight - MARGIN);
+    const height = Math.min(Math.max(room, size.least), tallest);
+    const width = Math.min(size.width, geometry.width - MARGIN);
+    const centred = Math.max(MARGIN, Math.min(tab.left + (tab.width - width) / 2, geometry.width - width - MARGIN));
+    // A tab at the edge pulls the window out to meet it, and squares that corner.
+    const left = Math.round(Math.max(Math.min(centred, tab.left), tab.left + tab.width - width));
+    style.cssText = `top:${top}px;left:${left}px;width:${width}px;height:${height}px`;
+    if (left === tab.left) style.borderTopLeftRadius = "0";
+    if (left + width === tab.left + tab.width) style.borderTopRightRadius = "0";
+    return height - room;
+  }
+}

@@ -1,0 +1,56 @@
+/** Where each tab goes. Edges fall on whole pixels, which keeps icons sharp. */
+
+// Browsers cap an element's height (Firefox near 17 million pixels), so a longer wall is shown a stretch at a time.
+const TALLEST = 4e6;
+
+export class Geometry {
+  width = 0;
+  columns = 1;
+  rowHeight = 1;
+  /** Where the wall begins in the document. */
+  top = 0;
+  /** The row at the top of the stretch. */
+  baseRow = 0;
+
+  /** Reads the sizes that the style sheet gives for this screen. @param {HTMLElement} wall */
+  measure(wall) {
+    const style = getComputedStyle(wall);
+    this.width = wall.clientWidth;
+    this.top = wall.offsetTop;
+    this.columns = Math.max(1, Math.round(this.width / parseFloat(style.getPropertyValue("--tab-width"))));
+    this.rowHeight = parseFloat(style.getPropertyValue("--row"));
+  }
+
+  get screenRows() {
+    return Math.ceil(innerHeight / this.rowHeight);
+  }
+
+  /** The row at the top of the window, with its fraction. */
+  get row() {
+    return this.baseRow + Math.max(0, scrollY) / this.rowHeight;
+  }
+
+  /** @param {number} rows */
+  height(rows) {
+    return Math.min(Math.max(rows - this.baseRow, 0) * this.rowHeight, TALLEST);
+  }
+
+  /** A tab's place within the wall. @param {number} index */
+  box(index) {
+    const column = index % this.columns;
+    const left = Math.round((column * this.width) / this.columns);
+    const right = Math.round(((column + 1) * this.width) / this.columns);
+    return { left, width: right - left, top: (Math.floor(index / this.columns) - this.baseRow) * this.rowHeight };
+  }
+
+  /** The view is near an end of the stretch that is not an end of the wall. */
+  get atSeam() {
+    return scrollY > TALLEST * 0.9 || (this.baseRow > 0 && scrollY < TALLEST * 0.1);
+  }
+
+  /** Picks the stretch that holds `row`, and gives the scroll position for it. @param {number} row */
+  moveTo(row) {
+    this.baseRow = Math.max(0, Math.floor(row - TALLEST / 2 / this.rowHeight));
+    return (row - this.baseRow) * this.rowHeight;
+  }
+}

@@ -1,0 +1,190 @@
+/** Draws the rows in and near view, and no others, so that the DOM never grows. */
+/** @import { Tab, TabList } from "../types.js" */
+import { byId, reducedMotion } from "../shell/dom.js";
+import { Geometry } from "./geometry.js";
+import { hostName } from "./host-name.js";
+import { tabElement } from "./tab-element.js";
+
+// Drawn above and below the window, since the compositor scrolls ahead of the script.
+const SPARE_SCREENS = 0.4;
+// Fetched ahead, once the visitor has scrolled at all.
+const SCREENS_AHEAD = 2;
+const SLIDE = { duration: 180, easing: "cubic-bezier(.2, 0, 0, 1)" };
+
+export class Grid {
+  element = byId("wall");
+  geometry = new Geometry();
+  /** The index of the wall's one tab stop. */
+  current = 0;
+  /** The host whose site is open. @type {string | null} */
+  #selected = null;
+  /** @type {Map<Tab, {element: HTMLElement, index: number}>} */
+  #drawn = new Map();
+  #feed;
+  /** Where the wall was when results took its place. */
+  #left = { first: 0, current: 0 };
+  #frame = 0;
+
+  /** @param {TabList} feed */
+  constructor(feed) {
+    this.list = this.#feed = feed;
+    this.geometry.measure(this.element);
+    addEventListener("scroll", () => (this.geometry.atSeam ? this.#moveTo(scrollY ? this.geometry.row : 0) : this.draw()));
+    addEventListener("resize", () => this.#resize());
+    this.draw();
+  }
+
+  drawSoon() {
+    this.#frame ||= requestAnimationFrame(() => this.draw());
+  }
+
+  /** @param {boolean} [moved] Whether tabs that kept their index may have another place. */
+  draw(moved = false) {
+    cancelAnimationFrame(this.#frame);
+    this.#frame = 0;
+    const { list, geometry } = this;
+    const { columns, screenRows } = geometry;
+    const row = Math.floor(geometry.row);
+    const spare = Math.ceil(screenRows * SPARE_SCREENS);
+    const first = Math.max(0, row - spare) * columns;
+    const end = Math.min(first + (screenRows + 1 + 2 * spare) * columns, list.length);
+    const hadFocus = this.element.contains(document.activeElement);
+
+    this.#fitHeight();
+    this.#drawRange(first, end, moved);
+    if (this.current < first || this.current >= end) {
+      this.current = Math.max(0, Math.min(Math.ceil(geometry.row) * columns + (this.current % columns), end - 1));
+    }
+    this.#markTabStop(hadFocus);
+    list.want?.(first, (row + 1 + screenRows * (geometry.row > 0 ? 1 + SCREENS_AHEAD : 1)) * columns);
+
+    const ending = byId("end");
+    ending.hidden = list !== this.#feed || Boolean(list.growing);
+    if (!ending.hidden) ending.textContent = list.length ? "That was every tab." : "There are no tabs here.";
+  }
+
+  /** Shows search results in the wall's place, or with null the wall, where it was. @param {TabList | null} results */
+  showResults(results) {
+    const list = results ?? this.#feed;
+    const changed = list !== this.list;
+    if (changed && results) this.#left = { first: this.geometry.row * this.geometry.columns, current: this.current };
+    this.list = list;
+    this.element.classList.toggle("results", Boolean(results));
+    this.element.ariaLabel = results ? "Search results" : "Every tab";
+    this.geometry.measure(this.element);
+    if (!changed) return this.draw();
+    this.current = results ? 0 : this.#left.current;
+    this.#moveTo(results ? 0 : this.#left.first / this.geometry.columns);
+  }
+
+  /** The tab that an event happened on. @param {Event} event */
+  hit({ target }) {
+    const element = target instanceof Element && target.closest(".tab");
+    for (const [tab, drawn] of this.#drawn) if (drawn.element === element) return { tab, ...drawn };
+    return null;
+  }
+
+  /** @param {string | null} host */
+  select(host) {
+    this.#selected = host;
+    this.element.classList.toggle("dimmed", host !== null);
+    for (const [tab, { element }] of this.#drawn) element.ariaSelected = String(tab.host === host);
+  }
+
+  /** Moves the tab stop, and the view with it. @param {number} index */
+  moveFocus(index) {
+    const { geometry } = this;
+    const target = Math.max(0, Math.min(index, this.list.length - 1));
+    const row = Math.floor(target / geometry.columns);
+    const lowest = row + 1 - (innerHeight - geometry.top) / geometry.rowHeight;
+    this.current = target;
+    this.#moveTo(Math.max(Math.min(geometry.row, row), lowest, 0));
+    this.focus();
+  }
+
+  focus() {
+    this.#markTabStop(true);
+  }
+
+  /** Closes a tab, and slides those after it into place. @param {number} index */
+  close(index) {
+    const before = new Map([...this.#drawn].map(([tab, drawn]) => [tab, this.geometry.box(drawn.index)]));
+    this.list.remove(index);
+    this.current = Math.max(0, Math.min(index, this.list.length - 1));
+    this.draw();
+    if (reducedMotion.matches) return;
+    for (const [tab, drawn] of this.#drawn) {
+      const [from, to] = [before.get(tab), this.geometry.box(drawn.index)];
+      if (drawn.index < index || to.top > scrollY + innerHeight) continue;
+      // A tab that changes rows comes in from beyond the right edge.
+      const distance = from?.top === to.top ? from.left - to.left : to.width;
+      drawn.element.animate({ translate: [`${distance}px`, "0px"] }, SLIDE);
+    }
+  }
+
+  #resize() {
+    const { geometry } = this;
+    const { row, columns, rowHeight } = geometry;
+    geometry.measure(this.element);
+    // A phone's toolbar resizes the window mid-scroll, which must not be interrupted.
+    if (geometry.columns === columns && geometry.rowHeight === rowHeight) this.draw(true);
+    else this.#moveTo(Math.floor((Math.round(row) * columns) / geometry.columns));
+  }
+
+  /** @param {number} row */
+  #moveTo(row) {
+    const top = this.geometry.moveTo(row);
+    this.#fitHeight();
+    scrollTo(0, top);
+    this.draw(true);
+  }
+
+  /** A row that is still filling stays out of reach, so that the wall never shows a gap. */
+  #fitHeight() {
+    const rows = (this.list.growing ? Math.floor : Math.ceil)(this.list.length / this.geometry.columns);
+    this.element.style.height = `${this.geometry.height(rows)}px`;
+  }
+
+  /** @param {number} first @param {number} end @param {boolean} moved */
+  #drawRange(first, end, moved) {
+    const wanted = new Map();
+    for (let index = first; index < end; index++) wanted.set(this.list.at(index), index);
+    wanted.delete(undefined);
+    for (const [tab, { element }] of this.#drawn) {
+      if (wanted.has(tab)) continue;
+      element.remove();
+      this.#drawn.delete(tab);
+    }
+    // The DOM keeps the order of the list, which is the order that a screen reader follows.
+    let next = this.element.firstElementChild;
+    for (const [tab, index] of wanted) {
+      const drawn = this.#drawn.get(tab) ?? this.#create(tab);
+      if (drawn.element === next) next = next.nextElementSibling;
+      else this.element.insertBefore(drawn.element, next);
+      if (drawn.index === index && !moved) continue;
+      drawn.index = index;
+      const { left, top, width } = this.geometry.box(index);
+      drawn.element.style.cssText = `left:${left}px;top:${top}px;width:${width}px`;
+      drawn.element.ariaPosInSet = String(index + 1);
+      drawn.element.ariaSetSize = this.list === this.#feed ? "-1" : String(this.list.length);
+    }
+  }
+
+  /** @param {Tab} tab */
+  #create(tab) {
+    const drawn = { element: tabElement(tab), index: -1 };
+    if (tab.host === this.#selected) drawn.element.ariaSelected = "true";
+    if (this.list !== this.#feed && tab.title) drawn.element.children[1].setAttribute("data-name", hostName(tab.host));
+    this.#drawn.set(tab, drawn);
+    return drawn;
+  }
+
+  /** @param {boolean} focus */
+  #markTabStop(focus) {
+    for (const { element, index } of this.#drawn.values()) {
+      const tabIndex = index === this.current ? 0 : -1;
+      if (element.tabIndex !== tabIndex) element.tabIndex = tabIndex;
+      if (focus && tabIndex === 0) element.focus({ preventScroll: true });
+    }
+  }
+}
