@@ -11,9 +11,10 @@ export function startAbout(seed) {
 
 function describe() {
   const { tabs, crawl, sample, built, contact } = config();
-  const name = crawl.startsWith("CC-MAIN-") ? `Common Crawl ${crawl}` : `the crawl “${crawl}”`;
+  const name = crawl.startsWith("CC-MAIN-") ? "Common Crawl" : "the crawl";
   byId("count").textContent = counted(tabs, "tab");
   byId("source").textContent = sample ? `a sample (${sample}) of ${name}` : name;
+  byId("crawl").textContent = crawl;
   byId("built").textContent = `Built ${built}`;
   const link = /^(https?:\/\/|mailto:)/i.test(contact ?? "") ? contact : null;
   byId("contact").hidden = !link;
