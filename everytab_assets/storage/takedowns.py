@@ -15,9 +15,25 @@ class Takedown(BaseModel, frozen=True):
     subdomains: bool
     since: date
 
+    def covers(self, host: str) -> bool:
+        return host == self.host or (self.subdomains and host.endswith(f".{self.host}"))
+
+    def __str__(self) -> str:
+        return f"{self.host} and its subdomains" if self.subdomains else self.host
+
 
 class Takedowns(Document):
     entries: tuple[Takedown, ...] = ()
+    lifts: int = 0
+    """How many were lifted. It goes into the name of every published folder: a build from after a lift would
+    otherwise get the name of the one from before the takedown, whose files no longer hold the host."""
+
+    def covering(self, host: str) -> Takedown | None:
+        return next((entry for entry in self.entries if entry.covers(host)), None)
+
+    def position(self, host: str) -> int:
+        """Of the earliest entry that covers the host."""
+        return next(number for number, entry in enumerate(self.entries) if entry.covers(host))
 
 
 def read_takedowns(store: Location) -> Takedowns:

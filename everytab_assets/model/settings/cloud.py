@@ -1,7 +1,31 @@
 """AWS and many machines."""
 
-from pydantic import BaseModel
+import re
+
+from pydantic import BaseModel, Field, SecretStr, field_validator
 
 
 class CloudSettings(BaseModel):
-    pass
+    cloudfront_distribution: str | None = Field(
+        None, description="The ID of the distribution in front of the site. Takedowns and rollbacks invalidate it."
+    )
+    broker_url: SecretStr | None = Field(
+        None, description="Redis, as `redis://...`. With it, Dagster's daemon hands its runs to `everytab worker`."
+    )
+    database_wait_s: float = Field(
+        600, gt=0, description="How long a load into Postgres waits for the queries that hold the rows it replaces."
+    )
+
+    @field_validator("cloudfront_distribution")
+    @classmethod
+    def _distribution_id(cls, text: str | None) -> str | None:
+        if text and not (text := re.sub(r"^arn:[\w-]+:cloudfront::\d+:distribution/", "", text)).isalnum():
+            raise ValueError("give the distribution's ID, such as E2QWRUHEXAMPLE, rather than its domain")
+        return text and text.upper()
+
+    @field_validator("broker_url")
+    @classmethod
+    def _redis_url(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not re.match(r"rediss?://\S+$", url.get_secret_value()):
+            raise ValueError("it must begin with redis:// or rediss://")
+        return url

@@ -1,0 +1,59 @@
+"""Reaches Postgres, and keeps the password out of whatever goes wrong."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+from urllib.parse import quote, unquote
+
+import psycopg2
+
+from everytab_assets.model.errors import EverytabError, OurFaultError
+from everytab_assets.model.settings import Settings
+from everytab_assets.model.text import printable
+
+Connection = Any
+Cursor = Any
+_CONNECT_S = 10
+# A password is pasted as it is, so it runs to the last @ and may hold characters that a URL may not.
+_CREDENTIALS = re.compile(r"(?P<user>[^:/?]*):(?P<password>.*)@(?P<rest>[^@]*)", re.DOTALL)
+
+
+def plain_url(settings: Settings) -> str:
+    """The URL without its scheme, and with its user and password escaped."""
+    assert settings.database_url
+    address = settings.database_url.get_secret_value().partition("://")[2]
+    if not (found := _CREDENTIALS.fullmatch(address)):
+        return address
+    user, password = (quote(unquote(found[part]), safe="") for part in ("user", "password"))
+    return f"{user}:{password}@{found['rest']}"
+
+
+@contextmanager
+def connect(settings: Settings) -> Iterator[Connection]:
+    """What is not committed is rolled back. Postgres's errors leave as `EverytabError`."""
+    url = f"postgresql://{plain_url(settings)}"
+    try:
+        connection = psycopg2.connect(
+            url, connect_timeout=_CONNECT_S, application_name="everytab", client_encoding="utf8", keepalives_idle=60
+        )
+    except (psycopg2.ProgrammingError, ValueError):
+        # libpq's own message would quote the URL.
+        raise EverytabError("EVERYTAB_DATABASE_URL must look like postgresql://user:password@host:5432/name.") from None
+    except psycopg2.Error as error:
+        raise OurFaultError(
+            f"Postgres cannot be used: {_first_line(error, url)}. Check that it runs, and EVERYTAB_DATABASE_URL."
+        ) from None
+    with closing(connection):
+        try:
+            yield connection
+        except psycopg2.Error as error:
+            raise EverytabError(f"Postgres: {_first_line(error, url)}.") from None
+
+
+def _first_line(error: Exception, url: str) -> str:
+    line = str(error).strip().partition("\n")[0].rstrip(".")
+    for found in re.finditer(r"://[^:/]*:([^@]+)@|[?&]password=([^&]+)", url):
+        password = found[1] or found[2]
+        line = line.replace(password, "***").replace(unquote(password), "***")
+    return printable(line, 400)
