@@ -19,6 +19,8 @@ from pathlib import Path
 
 import pytest
 
+from everytab_assets_tests.flaky_s3 import flaky_s3_server
+
 PASSWORD = "s3cret-Pa55word"
 _PLACES = ("/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/opt/conda/bin", "~/micromamba/bin", "~/miniforge3/bin")
 
@@ -150,3 +152,12 @@ def bucket(s3):
     name = f"test-{secrets.token_hex(4)}"
     s3.create_bucket(Bucket=name)
     return f"s3://{name}"
+
+
+@pytest.fixture
+def flaky_s3(moto_url, s3, monkeypatch):
+    """Clients made from now on go through it; `s3` does not. Those in this process retry with no pause."""
+    monkeypatch.setattr("botocore.retries.standard.ExponentialBackoff.delay_amount", lambda *_: 0)
+    with flaky_s3_server(moto_url) as server:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
+        yield server

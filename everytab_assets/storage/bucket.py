@@ -3,41 +3,21 @@
 import itertools
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from boto3.exceptions import S3UploadFailedError
-from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
+from botocore.exceptions import ClientError, HTTPClientError, IncompleteReadError
 
-from everytab_assets.model.errors import EverytabError, OurFaultError
 from everytab_assets.storage.folder import Folder, partial_path
 from everytab_assets.storage.location import BINARY, JSON, Location
+from everytab_assets.storage.s3_errors import ABSENT, error_code, explain_s3_error, naming_s3_errors
 
-_ABSENT = {"NoSuchKey", "404", "NotFound"}
-_LOST_RACE = {"PreconditionFailed", "ConditionalRequestConflict", *_ABSENT}
-_EXPIRED = {"ExpiredToken", "ExpiredTokenException", "TokenRefreshRequired", "InvalidToken", "RequestExpired"}
-_BAD_KEYS = {"InvalidAccessKeyId", "SignatureDoesNotMatch"}
-_THROTTLED = {"SlowDown", "Throttling", "503", "ServiceUnavailable"}
+__all__ = ["Bucket", "explain_s3_error"]
+
+_LOST_RACE = {"PreconditionFailed", "ConditionalRequestConflict", *ABSENT}
 _MOST_KEYS_PER_DELETE = 1000
-
-
-def _code(error: ClientError) -> str:
-    return str(error.response.get("Error", {}).get("Code", ""))
-
-
-def explain_s3_error(code: str, address: str, action: str) -> EverytabError:
-    if code in _EXPIRED:
-        return OurFaultError(f"The AWS credentials have expired ({action} {address}). Renew them and run again.")
-    if code in _BAD_KEYS:
-        return EverytabError(f"AWS does not accept the credentials ({code}, {action} {address}).")
-    if code in ("AccessDenied", "403", "AllAccessDisabled"):
-        return EverytabError(f"Access denied when {action} {address}. Check the role's policy and the bucket's.")
-    if code == "NoSuchBucket":
-        return EverytabError(f"The bucket of {address} does not exist.")
-    if code in _THROTTLED:
-        return OurFaultError(f"S3 kept asking to slow down when {action} {address}. Run again to go on.")
-    return OurFaultError(f"S3 answered {code} when {action} {address}.")
+_BODY_RETRIES = 3
 
 
 class Bucket(Location):
@@ -49,25 +29,32 @@ class Bucket(Location):
         self.prefix = f"{prefix}/" if prefix else ""
         self._cache = Folder(cache / self.name / prefix)
 
+    def _naming_errors(self, action: str, key: str) -> AbstractContextManager[None]:
+        return naming_s3_errors(f"{self.address}/{key}", action)
+
     @contextmanager
-    def _naming_errors(self, action: str, key: str) -> Iterator[None]:
-        address = f"{self.address}/{key}"
+    def _heading(self, key: str) -> Iterator[None]:
+        """The answer to a HEAD has no body to give the cause of a refusal, so a GET asks for it."""
         try:
-            try:
-                yield
-            except S3UploadFailedError as error:
-                raise error.__context__ or error from None
+            yield
         except ClientError as error:
-            if _code(error) in _ABSENT:
-                raise FileNotFoundError(address) from None
-            raise explain_s3_error(_code(error), address, action) from None
-        except NoCredentialsError:
-            raise EverytabError(f"{self.address} needs AWS credentials, and none are configured.") from None
-        except BotoCoreError as error:
-            raise OurFaultError(f"S3 could not be reached when {action} {address}: {error}") from None
+            if error_code(error) in ("400", "403"):
+                self.read(key, 0, 1)
+            raise
 
     def _object(self, key: str) -> dict[str, str]:
         return {"Bucket": self.name, "Key": self.prefix + key}
+
+    def _download(self, key: str, **options: str) -> tuple[bytes, str]:
+        """The client does not retry a body that breaks off."""
+        retries = _BODY_RETRIES
+        while True:
+            reply = self.client.get_object(**self._object(key), **options)
+            try:
+                return reply["Body"].read(), reply["ETag"]
+            except (HTTPClientError, IncompleteReadError):
+                if (retries := retries - 1) < 0:
+                    raise
 
     def get(self, key: str) -> bytes | None:
         found = self.get_versioned(key)
@@ -77,8 +64,7 @@ class Bucket(Location):
         """The content, and the version to hand to `put_if`."""
         try:
             with self._naming_errors("reading", key):
-                reply = self.client.get_object(**self._object(key))
-                return reply["Body"].read(), reply["ETag"]
+                return self._download(key)
         except FileNotFoundError:
             return None
 
@@ -91,7 +77,7 @@ class Bucket(Location):
                     self.client.put_object(**self._object(key), Body=data, ContentType=JSON, **condition)["ETag"]
                 )
             except ClientError as error:
-                if _code(error) in _LOST_RACE:
+                if error_code(error) in _LOST_RACE:
                     return None
                 raise
 
@@ -100,16 +86,15 @@ class Bucket(Location):
             return b""
         with self._naming_errors("reading", key):
             try:
-                reply = self.client.get_object(**self._object(key), Range=f"bytes={offset}-{offset + length - 1}")
+                return self._download(key, Range=f"bytes={offset}-{offset + length - 1}")[0]
             except ClientError as error:
-                if _code(error) == "InvalidRange":
+                if error_code(error) == "InvalidRange":
                     return b""
                 raise
-            return bytes(reply["Body"].read())
 
     def size(self, key: str) -> int | None:
         try:
-            with self._naming_errors("reading", key):
+            with self._naming_errors("reading", key), self._heading(key):
                 return int(self.client.head_object(**self._object(key))["ContentLength"])
         except FileNotFoundError:
             return None
@@ -131,7 +116,7 @@ class Bucket(Location):
         if not self.cached_path(key):
             partial = partial_path(self._cache.root / key)
             try:
-                with self._naming_errors("reading", key), partial.open("wb") as file:
+                with self._naming_errors("reading", key), self._heading(key), partial.open("wb") as file:
                     self.client.download_fileobj(Fileobj=file, **self._object(key))
                 self._cache.move_in(key, partial)
             finally:

@@ -1,7 +1,6 @@
 """Locks that a dead holder gives up: file locks on one machine, leases across several."""
 
 import fcntl
-import json
 import secrets
 import threading
 import time
@@ -10,9 +9,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, ValidationError
+
+from everytab_assets.model.build import STORE_FORMAT
 from everytab_assets.model.errors import BusyError, EverytabError
 
 _POLL_S = 0.2
+_WATCH_S = 1
 _RENEWALS_PER_LEASE = 4
 
 
@@ -47,6 +50,16 @@ def first_free(count: int, take: Callable[[int], Any], wait_s: float = float("in
         yield number
 
 
+class _Record(BaseModel):
+    """A lease as it is stored. The defaults are those of a free one."""
+
+    format: int = STORE_FORMAT
+    holder: str = ""
+    tenure: str = ""
+    """Tells one taking of the lease from the next, by the same holder."""
+    expires: float = 0
+
+
 class Lease:
     """A lock in a bucket, renewed in the background. Use it under a local file lock of the same name.
 
@@ -55,24 +68,23 @@ class Lease:
     """
 
     def __init__(self, bucket: Any, key: str, what: str, holder: str, seconds: float) -> None:
-        self._bucket, self._key, self._what, self._holder, self._seconds = bucket, key, what, holder, seconds
+        self._bucket, self._key, self._what, self._seconds = bucket, key, what, seconds
+        self._ours = _Record(holder=holder, tenure=secrets.token_hex(8))
         self._version: str | None = None
         self._released = threading.Event()
         self._writing = threading.Lock()
         self._renewer = threading.Thread(target=self._keep_renewing, daemon=True)
 
     def __enter__(self) -> "Lease":
-        seen = self._bucket.get_versioned(self._key)
-        if seen and (lease := json.loads(seen[0]))["holder"] != self._holder:
-            runs_out_at = time.monotonic() + min(lease["expires"] - time.time(), self._seconds)
-            while time.monotonic() < runs_out_at:
-                time.sleep(min(2, self._seconds / 10))
-                if (now := self._bucket.get_versioned(self._key)) != seen:
-                    if now and json.loads(now[0])["expires"]:
-                        raise self._busy()
-                    seen = now
-                    break
-        self._version = seen[1] if seen else None
+        lease, self._version = self._read()
+        if lease.holder != self._ours.holder:
+            runs_out_at = time.monotonic() + min(lease.expires - time.time(), self._seconds)
+            while lease.expires and time.monotonic() < runs_out_at:
+                time.sleep(min(_WATCH_S, self._seconds / 10))
+                lease, version = self._read()
+                if version != self._version and lease.expires:
+                    raise self._busy()
+                self._version = version
         if not self._write(time.time() + self._seconds):
             raise self._busy()
         self._renewer.start()
@@ -92,10 +104,20 @@ class Lease:
     def _busy(self) -> BusyError:
         return BusyError(f"Another machine is working on {self._what}. Wait for it to end, or stop it.")
 
+    def _read(self) -> tuple[_Record, str | None]:
+        body, version = self._bucket.get_versioned(self._key) or (b"", None)
+        try:
+            return _Record.model_validate_json(body), version
+        except ValidationError:
+            return _Record(), version
+
     def _write(self, expires: float) -> bool:
-        body = json.dumps({"holder": self._holder, "expires": expires, "nonce": secrets.token_hex(4)}).encode()
+        body = self._ours.model_copy(update={"expires": expires}).model_dump_json().encode()
         with self._writing:
-            version = self._bucket.put_if(self._key, body, self._version)
+            if not (version := self._bucket.put_if(self._key, body, self._version)):
+                # A write of ours may have arrived although its answer did not.
+                lease, version = self._read()
+                version = self._bucket.put_if(self._key, body, version) if lease.tenure == self._ours.tenure else None
             self._version = version or self._version
             return version is not None
 
