@@ -13,6 +13,7 @@ RELEASES_KEY = "releases.json"
 BUILDS_FOLDER = "builds"
 """In the site: one folder of bundles per shard and content."""
 LOCATORS_FOLDER = "locators"
+BUNDLE_OPENING, TAB_SEPARATOR, BUNDLE_CLOSING = "[", ",\n", "]"
 
 
 class Release(BaseModel, frozen=True):

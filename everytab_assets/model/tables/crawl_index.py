@@ -11,6 +11,7 @@ class IndexOutcome(Outcome):
     bad_status = "bad_status", "The home page's status is not 200."
     odd_port = "odd_port", "The home page is only on a port other than 80 and 443."
     no_home_page = "no_home_page", "The crawl has other pages of the host, but not `/`."
+    bad_host = "bad_host", "The index gives no host name that a browser would open."
 
 
 CAPTURE_COLUMNS = (

@@ -8,7 +8,7 @@ class HostOutcome(Outcome):
     odd_port = "odd_port", IndexOutcome.odd_port.meaning
     bad_status = "bad_status", IndexOutcome.bad_status.meaning
     not_html = "not_html", IndexOutcome.not_html.meaning
-    bad_host = "bad_host", "The index gives no host name that a browser would open."
+    bad_host = "bad_host", IndexOutcome.bad_host.meaning
     blocked = "blocked", "The host is on the blocklist, or was taken down."
 
 

@@ -1,0 +1,20 @@
+"""Reads a crawl's files from a folder, a web server or a bucket."""
+
+from everytab_assets.net.source.crawls import index_files, latest_crawl, open_source, resolve_crawl, source_place
+from everytab_assets.net.source.files import Source
+from everytab_assets.net.source.pace import source_rate
+from everytab_assets.net.source.records import Missing, Range, Refused, read_ranges
+
+__all__ = [
+    "Missing",
+    "Range",
+    "Refused",
+    "Source",
+    "index_files",
+    "latest_crawl",
+    "open_source",
+    "read_ranges",
+    "resolve_crawl",
+    "source_place",
+    "source_rate",
+]

@@ -1,0 +1,72 @@
+"""Keeps all of a machine's workers, together, to the source's rate."""
+
+import fcntl
+import hashlib
+import os
+import random
+import struct
+import threading
+import time
+
+from everytab_assets.model.settings import Settings
+
+COMMON_CRAWL_HTTPS = "https://data.commoncrawl.org"
+COMMON_CRAWL_BUCKET = "s3://commoncrawl"
+_RATES = {COMMON_CRAWL_HTTPS: 10.0, COMMON_CRAWL_BUCKET: 1000.0}
+
+_TIME = struct.Struct("<d")
+_CLAIM_S = 0.02  # Turns are claimed this far ahead, so that the file is touched 50 times a second at most.
+_MOST_AHEAD_S = 300  # Anything later was written under another clock or rate.
+_TURNS_LOST_PER_REFUSAL = 10
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.1, 30
+
+
+def source_rate(settings: Settings, place: str) -> float | None:
+    """Requests a second over all workers and machines; None for no cap."""
+    return settings.source_rate or _RATES.get(place)
+
+
+def pause_after(failures: int, retry_after: str | None = None) -> float:
+    asked = int(retry_after) if retry_after and retry_after.isdecimal() and len(retry_after) < 9 else 0
+    doubled = _FIRST_PAUSE_S * 2 ** min(failures - 1, 10) * random.uniform(1, 1.5)
+    return float(min(max(asked, doubled), _LONGEST_PAUSE_S))
+
+
+class Pace:
+    """The time of the next free turn lives in a file in the home, which the workers take turns from."""
+
+    def __init__(self, settings: Settings, place: str) -> None:
+        rate = source_rate(settings, place)
+        self._interval = settings.machines / rate if rate else 0.0
+        self._path = settings.home / "pace" / hashlib.sha256(place.encode()).hexdigest()[:12]
+        self._lock = threading.Lock()
+        self._next, self._turns = 0.0, 0
+
+    def wait_s(self) -> float:
+        """Takes a turn, and says how long it is until then."""
+        if not self._interval:
+            return 0.0
+        with self._lock:
+            if not self._turns:
+                self._turns = max(1, int(_CLAIM_S / self._interval))
+                self._next = self._claim(self._turns)
+            turn, self._next, self._turns = self._next, self._next + self._interval, self._turns - 1
+        return max(0.0, turn - time.time())
+
+    def refused(self) -> None:
+        """Slows every worker, in proportion to how often the source refuses."""
+        if self._interval:
+            self._claim(_TURNS_LOST_PER_REFUSAL)
+
+    def _claim(self, turns: int) -> float:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o644)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            stored, now = os.pread(descriptor, _TIME.size, 0), time.time()
+            free: float = _TIME.unpack(stored)[0] if len(stored) == _TIME.size else now
+            first = min(max(free, now), now + _MOST_AHEAD_S)
+            os.pwrite(descriptor, _TIME.pack(first + turns * self._interval), 0)
+            return first
+        finally:
+            os.close(descriptor)

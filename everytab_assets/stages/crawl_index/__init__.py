@@ -1,0 +1,54 @@
+"""Scans a crawl's columnar index once, for all shards: all of it, or a sample's row groups."""
+
+import hashlib
+from contextlib import closing
+from typing import Any
+
+from everytab_assets.model.tables import CRAWL_INDEX
+from everytab_assets.net.source import index_files, open_source
+from everytab_assets.stages.crawl_index.sampling import SAMPLE_HASH, take_sample
+from everytab_assets.stages.crawl_index.scanner import Piece, Scanner
+from everytab_assets.stages.framework import Job, Output, Stage, Task
+
+_VERSION = 1
+
+
+def scan_index(task: Task) -> Output:
+    build = task.job.build
+    with closing(open_source(task.job.workspace, build.crawl)) as source:
+        source.notify = task.progress.note
+        files, scanner = index_files(source, build.crawl), Scanner(task, source, _VERSION)
+        if build.sample:
+            share_read, below = take_sample(task, scanner, files, build.sample)
+            kept = f"{SAMPLE_HASH} < {below}"
+        else:
+            task.progress.start(len(files))
+            scanner.scan([Piece(key) for key in files])
+            share_read, kept = 1.0, "true"
+    hosts, home_pages, rows = task.db.execute(
+        """
+        SELECT count(DISTINCT host), count(DISTINCT host) FILTER (outcome = 'ok'), coalesce(sum(captures), 0)
+        FROM scanned
+    """
+        if build.sample
+        else "SELECT NULL, NULL, coalesce(sum(captures), 0) FROM scanned"
+    ).fetchall()[0]
+    facts = {"share_read": share_read, "index_rows": int(rows), "index_files": len(files)} | scanner.traffic()
+    if build.sample:
+        facts |= {"hosts_read": hosts, "home_pages_read": home_pages, "row_groups_read": scanner.pieces}
+    return Output(
+        # In shard order, so that each shard reads only its own row groups.
+        f"SELECT *, NULL AS detail FROM scanned WHERE {kept} ORDER BY shard",
+        {"files": f"SELECT file, count(*) FILTER ({kept}) AS hosts, sum(captures) AS captures FROM scanned GROUP BY 1"},
+        facts,
+    )
+
+
+def _index_and_shards(job: Job) -> dict[str, Any]:
+    """Our own crawls change, and name their index files by content. Common Crawl's never do."""
+    with closing(open_source(job.workspace, job.build.crawl)) as source:
+        files = index_files(source, job.build.crawl)
+    return {"shards": job.shards, "index": hashlib.sha256(repr(files).encode()).hexdigest()[:16]}
+
+
+STAGE = Stage(CRAWL_INDEX, scan_index, _VERSION, depends_on=_index_and_shards)
