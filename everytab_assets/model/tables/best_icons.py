@@ -9,7 +9,24 @@ class BestIconOutcome(Outcome):
     no_download = "no_download", "None of its candidates could be downloaded."
     unreadable = "unreadable", "What was downloaded is not a readable image."
     blank = "blank", "Its images are blank."
+    too_large = "too_large", "The image is above `EVERYTAB_MOST_IMAGE_PIXELS` or `EVERYTAB_MOST_IMAGE_BYTES`."
+    too_slow = "too_slow", "Decoding the image took longer than `EVERYTAB_IMAGE_CPU_S`."
+    crashed = "crashed", "The image crashed its decoder, or ran it out of memory."
 
+
+_IMAGE_COLUMNS = (
+    Column("image", "BLOB", "The published WebP."),
+    Column("tone", "VARCHAR", "`dark` or `light` where the icon would vanish on a tab of that colour."),
+)
+
+DECODED_COLUMNS = (
+    Column("sha256", "VARCHAR", "The hash of the original."),
+    Column("outcome", "VARCHAR", "`ok`, or why the blob gives no icon."),
+    Column("detail", "VARCHAR", "The original's format and size, or the decoder's complaint."),
+    Column("rank", "INTEGER", "Among a host's icons, the lowest wins."),
+    *_IMAGE_COLUMNS,
+)
+"""The side table `decoded`: one row per distinct blob, which a rebuild reuses."""
 
 BEST_ICONS = Table(
     name="best_icons",
@@ -17,13 +34,21 @@ BEST_ICONS = Table(
     unit="hosts",
     own_columns=(
         Column("host", "VARCHAR", "The host name."),
-        Column("url", "VARCHAR", "The winning candidate."),
+        Column("url", "VARCHAR", "The winning candidate, or the one that came nearest."),
         Column("sha256", "VARCHAR", "The hash of the original."),
-        Column("image", "BLOB", "The published WebP."),
-        Column("tone", "VARCHAR", "`dark` or `light` where the icon would vanish on a tab of that colour."),
+        *_IMAGE_COLUMNS,
     ),
     outcomes=BestIconOutcome,
     upstream=(HOST_TITLES, ICONS, ICON_BLOBS),
     input_sql="SELECT count(*) FROM host_titles WHERE outcome = 'ok'",
-    loss_limits=(LossLimit("no_icon", tuple(BestIconOutcome)[1:], 0.5, "Most sites that are still up have an icon."),),
+    loss_limits=(
+        LossLimit("no_icon", tuple(BestIconOutcome)[1:], 0.5, "Most sites that are still up have an icon."),
+        LossLimit(
+            "decoder",
+            (BestIconOutcome.too_slow, BestIconOutcome.crashed),
+            0.01,
+            "More points at a broken install, or a machine that is out of memory.",
+        ),
+    ),
+    side_tables=("decoded",),
 )

@@ -1,0 +1,25 @@
+"""What the readers of every format give: the pictures in a file, measured but not yet decoded."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from PIL import Image
+
+PUBLISHED_SIDE = 32
+BEST_SIDE = 64
+
+
+class Frame(NamedTuple):
+    width: int
+    height: int
+    load: Callable[[], Image.Image]
+    depth: int = 32
+    """Bits per pixel, which break a tie between frames of one size."""
+    counts_as: int | None = None
+    """For a drawing, which has no pixels: the side that it competes with."""
+
+    @property
+    def rank(self) -> int:
+        """Lower is better: the largest up to 64 pixels, then the smallest above."""
+        side = self.counts_as or max(self.width, self.height)
+        return BEST_SIDE - side if side <= BEST_SIDE else side

@@ -1,0 +1,95 @@
+"""Turns each distinct blob into a row of the side table `decoded`."""
+
+import hashlib
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
+from functools import partial
+
+from everytab_assets.model.errors import BusyError, EverytabError
+from everytab_assets.model.tables.best_icons import DECODED_COLUMNS, BestIconOutcome
+from everytab_assets.parsing.images.icon import Icon, read_icon
+from everytab_assets.stages.framework import Resumable, Task
+from everytab_assets.stages.watched.pool import Casualty, Limits, map_watched
+from everytab_assets.storage.locks import file_lock
+from everytab_assets.storage.packs import read_blobs
+
+DECODING_VERSION = 1
+"""Raise it when the same blob gives another row."""
+LIMIT_SETTINGS = ("most_image_bytes", "most_image_pixels", "image_cpu_s")
+
+_BATCH_BLOBS = 128
+_BATCH_BYTES = 4 << 20
+_WALL_TO_CPU = 40
+_LEAST_MEMORY_BYTES = 128 << 20
+_MEMORY_BYTES_PER_PIXEL = 16
+_LOOK_FOR_IDLE_CORES_S = 2
+
+_BLOBS = "SELECT DISTINCT sha256 FROM icon_blobs WHERE outcome = 'ok'"
+
+
+def decode_blobs(task: Task) -> str:
+    """Gives the query for the side table."""
+    settings = task.settings
+    decode = partial(read_icon, most_bytes=settings.most_image_bytes, most_pixels=settings.most_image_pixels)
+    memory_bytes = _LEAST_MEMORY_BYTES + _MEMORY_BYTES_PER_PIXEL * settings.most_image_pixels
+    limits = Limits(settings.image_cpu_s, settings.image_cpu_s * _WALL_TO_CPU, memory_bytes)
+    basis = (DECODING_VERSION, *(getattr(settings, name) for name in LIMIT_SETTINGS))
+    task.db.execute(f"CREATE TABLE blobs AS {_BLOBS}")
+    with Resumable(task, "FROM blobs", key="sha256", basis=basis, side=("decoded", DECODED_COLUMNS)) as work:
+        places = task.spool(f"""
+            SELECT sha256, pack, pack_offset, size FROM icon_blobs SEMI JOIN ({work.pending}) USING (sha256)
+            WHERE outcome = 'ok'
+            QUALIFY row_number() OVER (PARTITION BY sha256 ORDER BY pack, pack_offset) = 1
+            ORDER BY pack, pack_offset
+        """)
+        batches = _batches(_verified(task, read_blobs(task.job.store, places)))
+        with closing(map_watched(decode, batches, limits, _cores_to_use(task))) as icons:
+            for sha256, icon in icons:
+                work.add((sha256, *(_lost(icon) if isinstance(icon, Casualty) else icon)))
+    return work.finished
+
+
+def _verified(task: Task, blobs: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
+    """A damaged store is our fault, and must not pass for a web of broken images."""
+    cure = "Put the store's packs back, or download the icons again with `everytab run --only icon_blobs --refetch`."
+    try:
+        for sha256, blob in blobs:
+            if hashlib.sha256(blob).hexdigest() != sha256:
+                raise EverytabError(f"An icon pack that {task.partition} needs is damaged. {cure}")
+            yield sha256, blob
+    except FileNotFoundError as error:
+        raise EverytabError(f"An icon pack that {task.partition} needs is missing ({error}). {cure}") from None
+
+
+def _batches(blobs: Iterable[tuple[str, bytes]]) -> Iterator[list[tuple[str, bytes]]]:
+    batch, size = [], 0
+    for blob in blobs:
+        batch.append(blob)
+        size += len(blob[1])
+        if len(batch) == _BATCH_BLOBS or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _lost(casualty: Casualty) -> Icon:
+    outcome = BestIconOutcome.too_slow if casualty.timed_out else BestIconOutcome.crashed
+    return Icon(outcome.value, f"the decoder {casualty.detail}")
+
+
+def _cores_to_use(task: Task) -> Callable[[], int]:
+    """Our own, and those of the machine's idle slots. These are not held, so a shard that wants one never waits."""
+    cores, looked_at = 1, time.monotonic()
+
+    def count() -> int:
+        nonlocal cores, looked_at
+        if time.monotonic() - looked_at > _LOOK_FOR_IDLE_CORES_S:
+            cores, looked_at = 1, time.monotonic()
+            for number in range(task.settings.workers):
+                with suppress(BusyError), file_lock(task.settings.home / "slots" / f"{number}.lock", "a slot"):
+                    cores += 1
+        return min(cores, task.settings.workers)
+
+    return count

@@ -1,0 +1,98 @@
+"""The `icons` asset: which of a page's icon links are worth a request."""
+
+from everytab_assets.model.tables.icons import ICONS
+from everytab_assets.stages.framework import Output, Stage, Task
+from everytab_assets.stages.framework.exclusions import create_excluded, exclusions_digest
+
+# A touch icon is large and only ever a fallback, so a page with this many proper icons does without.
+_LINKS_WITHOUT_TOUCH_ICON = 2
+
+# Links are resolved and normal by now, so the host needs no URL parser.
+_MACROS = r"""
+    CREATE MACRO host_of(url) AS
+        CASE WHEN url ^@ 'http' THEN rtrim(regexp_extract(url, '^https?://(\[[^\]]*\]|[^:/]*)', 1), '.') END;
+
+    CREATE MACRO declared_sides(sizes) AS
+        [try_cast(side AS INTEGER) FOR side IN regexp_extract_all(sizes, '(\d+) ?[x×*] ?\d+', 1)];
+
+    -- Lower is likelier to win. A link with no size is most often an ICO with a frame of 32 or 48 pixels.
+    CREATE MACRO unlikeliness(sides) AS
+        coalesce(list_min([CASE WHEN side <= 64 THEN 64 - side ELSE side END FOR side IN sides]), 64 - 31);
+"""
+
+# Each host is settled within its own row, so nothing is sorted or grouped across the shard.
+_CANDIDATES = """
+    WITH described AS (
+        SELECT host, scheme || '://' || host || '/favicon.ico' AS default_url, list_sort([
+            {{
+                touch: NOT list_contains(string_split(link.rel, ' '), 'icon'),
+                unlikeliness: unlikeliness(declared_sides(link.sizes)),
+                position: number - 1,
+                url: link.url,
+                link: link
+            }} FOR link, number IN icon_links
+        ]) AS links
+        FROM host_titles WHERE outcome = 'ok'
+    ), screened AS (
+        SELECT *, [link.url FOR link IN links] AS urls, blocked_urls AS blocked
+        FROM described LEFT JOIN blocked_links USING (host)
+    ), judged AS (
+        SELECT *, [
+            CASE
+                WHEN link.url IS NULL THEN 'bad_url'
+                WHEN list_position(urls, link.url) < place THEN 'duplicate'
+                WHEN list_contains(blocked_urls, link.url) THEN 'blocked'
+                ELSE 'ok'
+            END FOR link, place IN links
+        ] AS verdicts FROM screened
+    ), chosen AS (
+        SELECT *, [link FOR link, place IN links IF verdicts[place] = 'ok' AND link.url <> default_url] AS usable,
+            len([1 FOR link IN usable IF NOT link.touch]) AS proper,
+            [link.url FOR link IN usable[:least(proper + (proper < {enough})::INTEGER, {most_links})]] AS tried
+        FROM judged
+    ), candidates AS (
+        SELECT host, unnest(list_append(
+            [
+                {{
+                    position: link.position,
+                    url: link.url,
+                    kind: CASE WHEN link.url = default_url AND link.touch THEN 'default'
+                        WHEN link.touch THEN 'touch' ELSE 'icon' END,
+                    declared_type: link.link.type,
+                    declared_sizes: link.link.sizes,
+                    outcome: CASE
+                        WHEN verdicts[place] <> 'ok' OR link.url = default_url OR list_contains(tried, link.url)
+                        THEN verdicts[place] ELSE 'over_limit' END,
+                    detail: CASE WHEN link.url IS NULL THEN link.link.href END
+                }} FOR link, place IN links
+            ],
+            {{
+                position: len(links),
+                url: default_url,
+                kind: 'default',
+                declared_type: NULL,
+                declared_sizes: NULL,
+                outcome: CASE WHEN list_contains(urls, default_url) THEN 'duplicate' ELSE 'ok' END,
+                detail: NULL
+            }}
+        ), recursive := true) FROM chosen
+    )
+    SELECT *, host_of(url) AS icon_host FROM candidates
+"""
+
+_LINKED_URLS = "SELECT host, unnest([link.url FOR link IN icon_links]) AS url FROM host_titles WHERE outcome = 'ok'"
+
+
+def choose_candidates(task: Task) -> Output:
+    task.db.execute(_MACROS)
+    create_excluded(task.db, task.job.workspace, f"SELECT host_of(url) FROM ({_LINKED_URLS}) WHERE url ^@ 'http'")
+    task.db.execute("CREATE TABLE blocked_links (host VARCHAR, blocked_urls VARCHAR[])")
+    if task.count("SELECT count(*) FROM excluded"):
+        task.db.execute(f"""
+            INSERT INTO blocked_links
+            SELECT host, list(url) FROM ({_LINKED_URLS}) SEMI JOIN excluded ON host_of(url) = name GROUP BY host
+        """)
+    return Output(_CANDIDATES.format(enough=_LINKS_WITHOUT_TOUCH_ICON, most_links=task.settings.most_candidates - 1))
+
+
+STAGE = Stage(ICONS, choose_candidates, settings=("most_candidates",), depends_on=exclusions_digest)

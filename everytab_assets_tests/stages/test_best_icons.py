@@ -1,0 +1,132 @@
+import pytest
+
+from everytab_assets.model.errors import EverytabError
+from everytab_assets.model.tables.best_icons import BEST_ICONS
+from everytab_assets.model.tables.host_titles import HOST_TITLES
+from everytab_assets.model.tables.icon_blobs import ICON_BLOBS
+from everytab_assets.model.tables.icons import ICONS
+from everytab_assets.reporting.contact_sheet import contact_sheet
+from everytab_assets.stages.best_icons import STAGE
+from everytab_assets.stages.framework import Progress, materialize
+from everytab_assets.storage.packs import PackWriter
+from everytab_assets.storage.partition import open_table
+from everytab_assets_tests.parsing.pictures import GREEN, PINK, ico, opened, picture, plain_bitmap, shows, svg
+from everytab_assets_tests.tables import job_for, read_rows, store_rows
+
+
+def store_downloads(workspace, hosts):
+    """`hosts` gives each host's candidates: a blob, None for a failed download, or a (kind, blob) pair."""
+    job, icons, blobs = job_for(workspace), [], []
+    with workspace.scratch() as folder:
+        packs = PackWriter(job.store, "icons/test", folder)
+        for host, candidates in hosts.items():
+            for position, candidate in enumerate(candidates):
+                kind, blob = candidate if isinstance(candidate, tuple) else ("icon", candidate)
+                url = f"https://{host}/{position}"
+                icons.append({"host": host, "position": position, "url": url, "kind": kind})
+                blobs.append({"url": url} | (packs.add(blob)._asdict() if blob else {"outcome": "not_found"}))
+        for pack in packs.finish():
+            packs.ship(pack)
+    store_rows(job, HOST_TITLES, [*({"host": host} for host in hosts), {"host": "shy", "outcome": "noindex"}])
+    store_rows(job, ICONS, icons)
+    store_rows(job, ICON_BLOBS, blobs)
+    return job
+
+
+def best_icons(job, progress=None):
+    assert materialize(STAGE, job, progress).manifest.tally.balanced
+    return {row["host"]: row for row in read_rows(job, BEST_ICONS)}
+
+
+def many(count):
+    return {f"{number}.test": [picture((number % 200, number // 200, 0), 8)] for number in range(count)}
+
+
+def test_the_best_icon_wins_by_its_real_pixels(workspace):
+    hosts = {
+        "largest up to 64": [picture(PINK, 16), picture(GREEN, 64), picture(PINK, 48), picture(PINK, 65)],
+        "smallest above": [picture(PINK, 512), picture(GREEN, 96)],
+        "ICO frames compete": [picture(PINK, 32), ("default", ico(plain_bitmap(GREEN, 48), picture(PINK, 256)))],
+        "a tie goes to the link": [("default", picture(PINK)), picture(GREEN)],
+        "and then to the first": [picture(GREEN), picture(PINK)],
+        "a drawing is as good as any": [picture(PINK, 48), svg()],
+        "but not without its text": [svg('<rect width="8" height="8"/><text>A</text>'), picture(GREEN, 180)],
+        "touch icons yield": [("touch", picture(PINK, 60)), ("default", picture(GREEN, 16))],
+        "or stand in": [None, ("touch", picture(GREEN, 180)), ("default", b"<html>")],
+        "blank loses": [picture((0, 0, 0, 0), 64), picture(GREEN, 16)],
+        "broken loses": [picture(PINK, 64)[:60], picture(GREEN, 16)],
+    }
+    rows = best_icons(store_downloads(workspace, hosts))
+    assert {host: shows(row["image"], GREEN) for host, row in rows.items()} == dict.fromkeys(hosts, True)
+
+
+def test_a_host_with_no_icon_is_told_why(make_workspace):
+    costly = '<filter id="f"><feTurbulence baseFrequency=".1" numOctaves="900000000"/></filter>'
+    hosts = {
+        "no_download": [None, None],
+        "unreadable": [None, b"GIF89a"],
+        "blank": [picture((0, 0, 0, 0))],
+        "too_large": [picture(GREEN, 101)],
+        "too_slow": [svg(f'{costly}<rect width="8" height="8" filter="url(#f)"/>')],
+        "ok": [picture()],
+    }
+    rows = best_icons(store_downloads(make_workspace(most_image_pixels=10_000, image_cpu_s=0.5), hosts))
+    assert {host: row["outcome"] for host, row in rows.items()} == {host: host for host in hosts}
+    assert "not_found" in rows["no_download"]["detail"]
+    assert [host for host, row in rows.items() if row["image"]] == ["ok"]
+
+
+def test_an_empty_shard_is_fine(workspace):
+    assert best_icons(store_downloads(workspace, {})) == {}
+
+
+def test_a_blob_is_decoded_once_however_many_hosts_and_builds_use_it(workspace):
+    starts = []
+    hosts = {"a.test": [picture()], "b.test": [picture()]}
+    for more in ({}, {"c.test": [picture(PINK)]}):
+        progress = Progress()
+        progress.start = lambda total, done=0: starts.append((done, total))
+        rows = best_icons(store_downloads(workspace, hosts | more), progress)
+    assert starts == [(0, 1), (1, 2)]
+    assert shows(rows["b.test"]["image"], GREEN) and shows(rows["c.test"]["image"], PINK)
+
+
+def test_an_interrupted_run_goes_on_from_where_it_was(workspace):
+    class Interrupting(Progress):
+        def advance(self, count=1):
+            super().advance(count)
+            if self.done == 150:
+                raise KeyboardInterrupt
+
+    job, reports = store_downloads(workspace, many(300)), []
+    with pytest.raises(KeyboardInterrupt):
+        materialize(STAGE, job, Interrupting())
+    rows = best_icons(job, Progress(lambda done, total, _: reports.append((done, total))))
+    assert reports[0] == (150, 300)
+    assert [row["outcome"] for row in rows.values()] == ["ok"] * 300
+
+
+def test_a_raised_limit_brings_an_icon_back(make_workspace):
+    job = store_downloads(make_workspace(most_image_pixels=100), {"a.test": [picture()]})
+    assert best_icons(job)["a.test"]["outcome"] == "too_large"
+    assert best_icons(job_for(make_workspace()))["a.test"]["outcome"] == "ok"
+
+
+@pytest.mark.parametrize("fault", ["missing", "damaged"])
+def test_a_bad_pack_stops_the_stage_rather_than_blaming_the_sites(workspace, fault):
+    job = store_downloads(workspace, {"a.test": [picture()]})
+    pack = job.store.local_path(*job.store.sizes("icons/test"))
+    pack.unlink() if fault == "missing" else pack.write_bytes(bytes(pack.stat().st_size))
+    with pytest.raises(EverytabError, match=f"pack .* is {fault}.*--refetch"):
+        materialize(STAGE, job)
+
+
+@pytest.mark.parametrize(("hosts", "rows"), [(0, 1), (21, 2), (130, 6)])
+def test_the_contact_sheet_shows_distinct_icons(workspace, hosts, rows):
+    job = store_downloads(workspace, many(hosts) | {"lost.test": [None]})
+    materialize(STAGE, job)
+    with workspace.database() as database:
+        open_table(database, job.store, BEST_ICONS, job.build, job.shards, job.shard)
+        sheet = opened(contact_sheet(database))
+    assert sheet.size == (800, 40 * rows)
+    assert len(sheet.getcolors()) == 1 + min(hosts, 120)

@@ -1,0 +1,99 @@
+import random
+
+import pytest
+
+from everytab_assets.model.tables.host_titles import HOST_TITLES
+from everytab_assets.model.tables.icons import ICONS
+from everytab_assets.stages.framework import materialize
+from everytab_assets.stages.icons import STAGE
+from everytab_assets_tests.tables import job_for, read_rows, store_rows
+
+TOUCH = "apple-touch-icon"
+
+
+def link(url, sizes=None, rel="icon"):
+    absolute = f"https://a.test{url}" if url and url.startswith("/") else url
+    return {"url": absolute, "href": url or "http://[", "rel": rel, "type": None, "sizes": sizes}
+
+
+def candidates(workspace, links, **page):
+    job = job_for(workspace)
+    store_rows(job, HOST_TITLES, [{"host": "a.test", "scheme": "https", "icon_links": links} | page])
+    assert materialize(STAGE, job).manifest.tally.balanced
+    return read_rows(job, ICONS, "position")
+
+
+def sized(*sizes):
+    return [link(f"/{number}", size) for number, size in enumerate(sizes)]
+
+
+OK, OVER = "ok", "over_limit"
+CASES = {
+    "no links": ([], [OK]),
+    "the largest up to 64 first": (sized("16x16", "192x192", "32x32", "64x64", "48x48"), [OVER, OVER, OK, OK, OK, OK]),
+    "then the smallest above": (sized("512x512", "96x96", "256x256", "128x128"), [OVER, OK, OK, OK, OK]),
+    "no size beats a small one": (sized("16x16", "24x24", None, "any"), [OVER, OK, OK, OK, OK]),
+    "the best of several sizes": (sized("96x96", "97x97", "98x98", "256x256 32x32"), [OK, OK, OVER, OK, OK]),
+    "an absurd size": (sized("9" * 30 + "x1"), [OK, OK]),
+    "a link that leads nowhere": ([link(None), link(None)], ["bad_url", "bad_url", OK]),
+    "one URL twice": ([link("/i", rel=TOUCH), link("/i", rel="shortcut icon")], ["duplicate", OK, OK]),
+    "a linked favicon.ico takes no place": (
+        [*sized("32x32", "48x48", "64x64"), link("/favicon.ico", "512x512")],
+        [OK, OK, OK, OK, "duplicate"],
+    ),
+    "one touch icon": ([link("/a", "180x180", TOUCH), link("/b", "120x120", TOUCH)], [OVER, OK, OK]),
+    "a touch icon behind one icon": ([link("/t", rel=TOUCH), link("/i")], [OK, OK, OK]),
+    "no touch icon behind two": ([link("/t", "57x57", TOUCH), *sized(None, None)], [OVER, OK, OK, OK]),
+}
+
+
+@pytest.mark.parametrize(("links", "outcomes"), CASES.values(), ids=CASES)
+def test_the_likeliest_candidates_are_tried(workspace, links, outcomes):
+    assert [row["outcome"] for row in candidates(workspace, links)] == outcomes
+
+
+def test_each_candidate_names_its_host_and_kind(workspace):
+    links = [link("https://cdn.test.:8443/a:b"), link("http://[2001:db8::1]:81/"), link("data:,x", rel=TOUCH)]
+    rows = candidates(workspace, links, scheme="http")
+    assert [(row["icon_host"], row["kind"]) for row in rows] == [
+        ("cdn.test", "icon"),
+        ("[2001:db8::1]", "icon"),
+        (None, "touch"),
+        ("a.test", "default"),
+    ]
+    assert rows[-1]["url"] == "http://a.test/favicon.ico"
+
+
+def test_a_page_that_is_left_off_has_no_candidates(workspace):
+    assert candidates(workspace, [link("/i")], outcome="noindex") == []
+
+
+def test_a_blocked_icon_host_gives_its_place_to_the_next(make_workspace, tmp_path):
+    (blocklist := tmp_path / "blocked.txt").write_text("bad.test\n")
+    links = [link("https://cdn.bad.test/i", "64x64"), link("https://notbad.test/i"), *sized("16x16", "96x96")]
+    rows = candidates(make_workspace(blocklist=[blocklist]), links)
+    assert [row["outcome"] for row in rows] == ["blocked", OK, OK, OK, OK]
+
+
+@pytest.mark.parametrize("most", [1, 4])
+def test_any_host_gets_a_few_distinct_candidates_with_favicon_ico_among_them(make_workspace, most):
+    choose = random.Random(most)
+    urls, sizes = [None, "/favicon.ico", *(f"/{n}" for n in range(6))], [None, "any", "16x16", "48x48", "512x512"]
+    pages = [
+        [link(choose.choice(urls), choose.choice(sizes), choose.choice(["icon", TOUCH])) for _ in range(number % 9)]
+        for number in range(200)
+    ]
+    hosts = [f"{number}.test" for number in range(len(pages))]
+    for host, links in zip(hosts, pages, strict=True):
+        for each in links:
+            each["url"] = each["url"] and each["url"].replace("a.test", host)
+    job = job_for(make_workspace(most_candidates=most))
+    store_rows(
+        job, HOST_TITLES, [{"host": h, "scheme": "https", "icon_links": p} for h, p in zip(hosts, pages, strict=True)]
+    )
+    assert materialize(STAGE, job).manifest.tally.balanced
+    rows = read_rows(job, ICONS)
+    for host in hosts:
+        tried = [row["url"] for row in rows if row["host"] == host and row["outcome"] == OK]
+        assert f"https://{host}/favicon.ico" in tried
+        assert len(set(tried)) == len(tried) <= most
