@@ -1,0 +1,45 @@
+"""One row for each host that a home page links to."""
+
+import pyarrow as pa
+
+from everytab_assets.model.tables.linking import HOST_LINKS, LinkOutcome
+from everytab_assets.parsing.urls import registered_domain
+from everytab_assets.stages.framework import Output, Stage, Task
+from everytab_assets.stages.framework.exclusions import create_excluded, exclusions_digest
+from everytab_assets.storage.scratch_arrays import read_batches
+
+_LINKS = """
+    SELECT host, unnest(links) AS target, false AS nofollow FROM host_titles WHERE outcome = 'ok'
+    UNION ALL SELECT host, unnest(nofollow_links), true FROM host_titles WHERE outcome = 'ok'
+"""
+_BATCH = 50_000
+
+
+def run(task: Task) -> Output:
+    task.db.execute(f"CREATE VIEW links AS {_LINKS}")
+    create_excluded(task.db, task.job.workspace, "SELECT DISTINCT target FROM links")
+    _create_domains(task)
+    return Output(f"""
+        SELECT host, target, nofollow, coalesce(ours.domain = theirs.domain, false) AS same_domain, excluded.detail,
+            if(excluded.name IS NULL, '{LinkOutcome.ok}', '{LinkOutcome.blocked}') AS outcome
+        FROM links
+        LEFT JOIN domains ours ON ours.name = host
+        LEFT JOIN domains theirs ON theirs.name = target
+        LEFT JOIN excluded ON excluded.name = target
+    """)
+
+
+def _create_domains(task: Task) -> None:
+    """The suffix list is slow, so it is asked only about links whose two ends agree in their last two labels."""
+    names = task.spool("""
+        SELECT DISTINCT unnest([host, target]) FROM links
+        WHERE split_part(host, '.', -2) = split_part(target, '.', -2)
+            AND split_part(host, '.', -1) = split_part(target, '.', -1)
+    """)
+    task.db.execute("CREATE TABLE domains (name VARCHAR, domain VARCHAR)")
+    for batch in read_batches(names.path, _BATCH):
+        domains = pa.array(map(registered_domain, batch.column(0).to_pylist()), pa.string())
+        task.db.from_arrow(pa.table({"name": batch.column(0), "domain": domains})).insert_into("domains")
+
+
+STAGE = Stage(HOST_LINKS, run, depends_on=exclusions_digest)

@@ -1,0 +1,97 @@
+"""Publishes search and the link graph, each in a folder named for what it was made from."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+import pyarrow as pa
+
+from everytab_assets.model.tables.linking import SEARCH_INDEX, IndexedOutcome
+from everytab_assets.stages.framework import Job, Output, Stage, Task
+from everytab_assets.stages.search_index.graph_files import GraphFiles
+from everytab_assets.stages.search_index.holders import Holders, holder_parts
+from everytab_assets.stages.search_index.search_files import SearchFiles
+from everytab_assets.stages.search_index.tabs import Tabs, read_tabs
+from everytab_assets.storage.extras import EXTRAS_FORMAT, GRAPH_FOLDER, SEARCH_FOLDER, is_whole, root_key
+from everytab_assets.storage.location import JSON
+from everytab_assets.storage.takedowns import read_takedowns
+from everytab_assets.storage.uploads import upload_missing
+
+_VERSION = 1
+_SETTINGS = ("search_page_bytes", "most_tabs_per_word")
+
+
+def run(task: Task) -> Output:
+    task.db.execute("""
+        CREATE TABLE folders AS
+        SELECT *, row_number() OVER (ORDER BY shard) - 1 AS number FROM (SELECT DISTINCT shard, folder FROM site)
+    """)
+    bundles = [folder for (folder,) in task.db.execute("SELECT folder FROM folders ORDER BY number").fetchall()]
+    task.progress.start(task.count(SEARCH_INDEX.input_sql))
+    tabs = read_tabs(task)
+    root = {"format": EXTRAS_FORMAT, "tabs": len(tabs), "folders": bundles}
+    facts: dict[str, Any] = {"holder_parts": holder_parts(tabs)}
+    search_folder, graph_folder = (f"{name}/{_digest(task)}" for name in (SEARCH_FOLDER, GRAPH_FOLDER))
+
+    task.progress.note("Writing the search index")
+    search = SearchFiles(task, tabs, search_folder)
+    facts |= _publish(task, tabs, search_folder, search, root)
+    task.progress.note("Writing the graph")
+    facts |= _publish(task, tabs, graph_folder, GraphFiles(task, tabs, graph_folder), root)
+
+    task.db.register("tabs", pa.table({"host": tabs.hosts, "words": tabs.word_counts, "listed": search.listed_words}))
+    rows = f"""
+        SELECT decode(host) AS host, words, listed AS listed_words, NULL AS detail,
+            if(listed > 0, '{IndexedOutcome.ok}', '{IndexedOutcome.host_only}') AS outcome
+        FROM tabs
+    """
+    return Output(rows, facts=facts)
+
+
+def _publish(
+    task: Task, tabs: Tabs, folder: str, maker: SearchFiles | GraphFiles, root: dict[str, Any]
+) -> dict[str, Any]:
+    site, holders = task.job.workspace.site, Holders(task, tabs, folder)
+    present, sizes = site.sizes(folder), []
+
+    def files() -> Iterator[tuple[str, bytes]]:
+        yield from maker.files(holders)
+        # Before the root, since a folder that has one must be open to takedowns.
+        holders.store()
+        yield root_key(folder), orjson.dumps(root | maker.root())
+
+    def missing() -> Iterator[tuple[str, bytes]]:
+        for key, content in files():
+            sizes.append(len(content))
+            # Whatever its size: a takedown may have shortened it.
+            if key not in present:
+                yield key, content
+
+    upload_missing(site, folder, missing(), JSON)
+    name = folder.partition("/")[0]
+    return {name: folder, f"{name}_files": len(sizes), f"{name}_bytes": sum(sizes)}
+
+
+def _digest(task: Task) -> str:
+    """Known before the files are, so that they can be uploaded as they are made, and a second try skips them."""
+    inputs = {name: [manifest.digest for manifest in manifests] for name, manifests in task.inputs.items()}
+    settings = [getattr(task.settings, name) for name in _SETTINGS]
+    # Words follow Python's tables of Unicode.
+    basis = (_VERSION, EXTRAS_FORMAT, unicodedata.unidata_version, inputs, settings, _lifts(task.job))
+    return hashlib.sha256(repr(basis).encode()).hexdigest()[:12]
+
+
+def _lifts(job: Job) -> dict[str, int]:
+    return {"lifts": read_takedowns(job.store).lifts}
+
+
+STAGE = Stage(
+    SEARCH_INDEX,
+    run,
+    version=_VERSION,
+    settings=_SETTINGS,
+    depends_on=_lifts,
+    still_whole=lambda job, manifest: is_whole(job.workspace, manifest),
+)

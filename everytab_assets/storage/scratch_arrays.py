@@ -1,0 +1,109 @@
+"""Arrays too long for memory, kept in a scratch folder."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+Numbers = NDArray[Any]
+
+PILE_NUMBERS = 2_000_000
+"""What a pile should hold: sorting and working through one then takes a few hundred megabytes at most."""
+LOW_HALF = (1 << 32) - 1
+
+
+def read_batches(path: Path, rows: int) -> Iterator[pa.RecordBatch]:
+    # One row group at a time: Arrow's own batching holds on to what it has read until the file is closed.
+    with pq.ParquetFile(path) as file:
+        waiting: list[pa.Table] = []
+        for group in range(file.num_row_groups):
+            waiting.append(file.read_row_group(group, use_threads=False))
+            if sum(map(len, waiting)) >= rows or group == file.num_row_groups - 1:
+                yield from (batch for batch in pa.concat_tables(waiting).combine_chunks().to_batches() if len(batch))
+                waiting.clear()
+
+
+def run_starts(values: Numbers) -> Numbers:
+    """Where each run of equal values begins."""
+    return np.flatnonzero(np.r_[True, values[1:] != values[:-1]][: len(values)])
+
+
+def distinct(values: Numbers) -> Numbers:
+    """Sorted. Several times faster than `np.unique`, which hashes."""
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
+
+
+def places_in_runs(starts: Numbers, length: int) -> Numbers:
+    """For each item, how many of its run come before it."""
+    return np.arange(length) - np.repeat(starts, np.diff(starts, append=length))
+
+
+class Piles:
+    """Sorts 64-bit numbers by dealing them into files, each for one range of values and small enough for memory."""
+
+    def __init__(self, folder: Path, bounds: Numbers) -> None:
+        """`bounds` has the least value of each pile but the first."""
+        folder.mkdir()
+        self._paths = [folder / str(pile) for pile in range(len(bounds) + 1)]
+        self._bounds = bounds
+        self._waiting: list[Numbers] = []
+        self._waiting_count = 0
+
+    def add(self, numbers: Numbers) -> None:
+        self._waiting.append(numbers)
+        self._waiting_count += len(numbers)
+        if self._waiting_count >= PILE_NUMBERS:
+            self._deal()
+
+    def drain(self) -> Iterator[Numbers]:
+        """Every pile in turn, sorted."""
+        self._deal()
+        for path in self._paths:
+            numbers = np.fromfile(path, np.int64)
+            path.unlink()
+            numbers.sort()
+            yield numbers
+
+    def _deal(self) -> None:
+        numbers = np.concatenate([np.empty(0, np.int64), *self._waiting])
+        self._waiting, self._waiting_count = [], 0
+        numbers.sort()
+        for path, pile in zip(self._paths, np.split(numbers, numbers.searchsorted(self._bounds)), strict=True):
+            with path.open("ab") as file:
+                file.write(pile.data)
+
+
+class Texts:
+    """Byte strings that are appended, then read by number. The system keeps as many in memory as it has room for."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lengths: list[Numbers] = [np.zeros(1, np.int32)]
+        path.touch()
+
+    def extend(self, texts: Iterable[bytes]) -> None:
+        with self._path.open("ab") as file:
+            self._lengths.append(np.fromiter(map(file.write, texts), np.int32))
+
+    def finish(self) -> pa.LargeBinaryArray:
+        offsets = np.concatenate(self._lengths).cumsum(dtype=np.int64)
+        self._lengths = []
+        data = pa.memory_map(str(self._path)).read_buffer() if offsets[-1] else pa.py_buffer(b"")
+        return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), data])
+
+
+def joined(texts: pa.LargeBinaryArray, numbers: Numbers, bounds: Numbers) -> list[bytes]:
+    """For each pair of neighbouring bounds, the texts with those numbers, with commas between."""
+    lists = pa.LargeListArray.from_arrays(pa.array(bounds, pa.int64()), texts.take(numbers))
+    return list(pc.binary_join(lists, pa.scalar(b",", pa.large_binary())).to_pylist())
+
+
+def offsets_of(texts: pa.LargeBinaryArray) -> Numbers:
+    """Where each text begins, and then where the last one ends."""
+    return np.frombuffer(texts.buffers()[1], np.int64)
