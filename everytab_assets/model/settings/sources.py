@@ -1,7 +1,39 @@
 """Registered and discovered sites."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, SecretStr
 
 
 class SourcesSettings(BaseModel):
-    pass
+    most_page_bytes: int = Field(
+        2 << 20,
+        ge=1,
+        le=5 << 20,
+        description="A home page that EveryTab fetches itself is cut here. Its head comes first, and 1,200 are in flight.",
+    )
+
+    most_registered: int = Field(
+        250_000, ge=0, description="The most registered sites: what one shard can fetch and rebuild every day."
+    )
+    refresh_pause_s: float = Field(3600, ge=0, description="The least time between two refreshes of one site.")
+    registered_grace_days: float = Field(
+        7, ge=0, description="A registered site that keeps failing keeps its last good page for this long."
+    )
+    registry_token: SecretStr | None = Field(
+        None, min_length=16, description="Lets its holder remove sites on the registry page. Without one, nobody can."
+    )
+    registry_client_limit: int = Field(
+        30, ge=1, description="Requests an hour that one client may make to add, refresh or remove sites."
+    )
+    registry_proxies: int = Field(
+        0,
+        ge=0,
+        description="Reverse proxies in front of the registry page. Each appends to `X-Forwarded-For`, "
+        "which then tells clients apart; with 0 it is ignored, since anyone can send it.",
+    )
+
+    discover_per_domain: int = Field(
+        20, ge=1, description="The most hosts of one registered domain that discovery ever fetches."
+    )
+    discover_round: int = Field(
+        200_000, ge=1, description="The most hosts in a round of discovery. Links are ranked again between rounds."
+    )

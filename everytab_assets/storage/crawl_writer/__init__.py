@@ -5,10 +5,12 @@ from everytab_assets.storage.crawl_writer.index import INDEX_SCHEMA, Entry
 from everytab_assets.storage.crawl_writer.layout import (
     CrawlWriter,
     WarcWriter,
+    index_folder,
+    path_list,
     path_list_key,
+    warc_folder,
     write_crawl_list,
     write_index,
-    write_path_list,
 )
 
 __all__ = [
@@ -17,8 +19,10 @@ __all__ = [
     "CrawlWriter",
     "Entry",
     "WarcWriter",
+    "index_folder",
+    "path_list",
     "path_list_key",
+    "warc_folder",
     "write_crawl_list",
     "write_index",
-    "write_path_list",
 ]

@@ -28,6 +28,8 @@ class Capture:
     headers: Sequence[tuple[str, str]] = ()
     ip: str | None = None
     truncated: bool = False
+    found_at: str | None = None
+    """Where `url` redirected to. The record names this, so that links resolve; the index names `url`."""
 
     def header(self, name: str) -> str | None:
         return next((value for key, value in self.headers if key.lower() == name), None)
@@ -56,7 +58,7 @@ class Capture:
             ("WARC-Type", "response"),
             ("WARC-Date", date),
             ("WARC-Record-ID", f"<{uuid.uuid5(uuid.NAMESPACE_URL, f'{date} {self.url}').urn}>"),
-            ("WARC-Target-URI", self.url),
+            ("WARC-Target-URI", self.found_at or self.url),
             ("WARC-Payload-Digest", f"sha1:{self.digest}"),
             ("Content-Type", "application/http; msgtype=response"),
             ("Content-Length", str(len(http) + len(self.body))),

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import pyarrow as pa
 
 from everytab_assets.parsing.urls import registered_domain
+from everytab_assets.storage.crawl_writer.capture import Capture
 
 _HOST_PARTS = ["tld", "2nd_last_part", "3rd_last_part", "4th_last_part", "5th_last_part"]
 _HOST_NAMES = ["registry_suffix", "registered_domain", "private_suffix", "private_domain", "name_reversed"]
@@ -47,6 +48,11 @@ class Entry(NamedTuple):
     filename: str
     offset: int
     length: int
+
+    @classmethod
+    def of(cls, capture: Capture, filename: str, offset: int, length: int) -> "Entry":
+        content = (capture.digest, capture.declared_type, capture.detected_type, capture.truncated)
+        return cls(capture.url, capture.time, capture.status, *content, filename, offset, length)
 
 
 def index_table(entries: Iterable[Entry]) -> pa.Table:

@@ -23,12 +23,20 @@ def path_list_key(crawl: str) -> str:
     return f"crawl-data/{crawl}/cc-index-table.paths.gz"
 
 
+def warc_folder(crawl: str) -> str:
+    return f"crawl-data/{crawl}/segments/0/warc"
+
+
+def index_folder(crawl: str) -> str:
+    return f"cc-index/table/cc-main/warc/crawl={crawl}/subset=warc"
+
+
 class WarcWriter:
     """Appends records to one WARC file, which gets its name when it is sealed."""
 
     def __init__(self, root: Path, crawl: str) -> None:
         self._root = root
-        self._folder = f"crawl-data/{crawl}/segments/0/warc"
+        self._folder = warc_folder(crawl)
         self._file: BinaryIO | None = None
         self._hash = hashlib.sha256()
         self.entries: list[Entry] = []
@@ -42,9 +50,12 @@ class WarcWriter:
             self._file = (self._root / self._folder / f".{uuid.uuid4().hex}").open("wb")
         self._file.write(record)
         self._hash.update(record)
-        facts = (capture.status, capture.digest, capture.declared_type, capture.detected_type, capture.truncated)
-        self.entries.append(Entry(capture.url, capture.time, *facts, "", self.size, len(record)))
+        self.entries.append(Entry.of(capture, "", self.size, len(record)))
         self.size += len(record)
+
+    @property
+    def is_full(self) -> bool:
+        return self.size >= _MOST_WARC_BYTES
 
     def seal(self) -> list[Entry]:
         """Closes the file and gives its entries, in the order added. The next record starts a new file."""
@@ -64,15 +75,14 @@ def write_index(root: Path, crawl: str, entries: Iterable[Entry], rows_per_group
     pq.write_table(index_table(entries), sink, row_group_size=rows_per_group, compression="zstd")
     content = sink.getvalue().to_pybytes()
     name = hashlib.sha256(content).hexdigest()[:_NAME_LENGTH]
-    key = f"cc-index/table/cc-main/warc/crawl={crawl}/subset=warc/part-{name}.zstd.parquet"
+    key = f"{index_folder(crawl)}/part-{name}.zstd.parquet"
     _write(root / key, content)
     return key
 
 
-def write_path_list(root: Path, crawl: str, index_keys: Iterable[str]) -> None:
-    """The crawl exists once this file does, so it is written last."""
-    listing = "".join(f"{key}\n" for key in sorted(set(index_keys)))
-    _write(root / path_list_key(crawl), gzip.compress(listing.encode(), mtime=0))
+def path_list(index_keys: Iterable[str]) -> bytes:
+    """A crawl exists once its path list does, so that is written last."""
+    return gzip.compress("".join(f"{key}\n" for key in sorted(set(index_keys))).encode(), mtime=0)
 
 
 def write_crawl_list(root: Path) -> None:
@@ -92,14 +102,14 @@ class CrawlWriter:
 
     def add(self, capture: Capture, record: bytes | None = None) -> None:
         self._warc.add(capture, record)
-        if len(self._warc.entries) >= self._rows_per_file or self._warc.size >= _MOST_WARC_BYTES:
+        if len(self._warc.entries) >= self._rows_per_file or self._warc.is_full:
             self._seal()
 
     def finish(self) -> list[str]:
         """Writes the path list and gives the index files' keys. A crawl of nothing has one empty index file."""
         if self._warc.entries or not self._index_keys:
             self._seal()
-        write_path_list(self._root, self._crawl, self._index_keys)
+        _write(self._root / path_list_key(self._crawl), path_list(self._index_keys))
         return self._index_keys
 
     def _seal(self) -> None:

@@ -1,0 +1,48 @@
+"""The WARC files that paths stand for: themselves, those in a folder, or those in a WACZ."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO
+
+from everytab_assets.model.errors import EverytabError
+
+_WARC_ENDINGS = (".warc", ".warc.gz")
+_ZIP_MAGIC = b"PK\x03\x04"
+
+
+def open_warcs(paths: Sequence[Path]) -> Iterator[tuple[str, IO[bytes]]]:
+    """Each one's name and open file. A path that leads nowhere is an error before any is read."""
+    for path in dict.fromkeys(file for path in paths for file in _files(path)):
+        try:
+            file = path.open("rb")
+        except OSError as error:
+            raise EverytabError(f"{path} cannot be read ({error.strerror}); nothing was changed.") from None
+        with file:
+            is_zip = file.read(len(_ZIP_MAGIC)) == _ZIP_MAGIC
+            file.seek(0)
+            yield from _zipped(path, file) if is_zip else [(str(path), file)]
+
+
+def _files(path: Path) -> list[Path]:
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        cause = "is a pipe or a device. Save it to a file first" if path.exists() else "does not exist"
+        raise EverytabError(f"{path} {cause}; nothing was changed.")
+    named = (file for file in path.rglob("*") if file.name.lower().endswith((*_WARC_ENDINGS, ".wacz")))
+    if found := sorted(file for file in named if file.is_file()):
+        return found
+    raise EverytabError(f"The folder {path} has no .warc, .warc.gz or .wacz file; nothing was changed.")
+
+
+def _zipped(path: Path, file: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            for name in archive.namelist():
+                if name.lower().endswith(_WARC_ENDINGS) and not name.startswith("__MACOSX/"):
+                    with archive.open(name) as member:
+                        yield f"{path}/{name}", member
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError) as error:
+        raise EverytabError(f"{path} cannot be unzipped ({error}); nothing was changed.") from None
