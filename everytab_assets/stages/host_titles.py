@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
 
+from everytab_assets.model.build import COMPANION_CRAWLS
+from everytab_assets.model.settings import Settings
 from everytab_assets.model.tables import HOST_TITLES
 from everytab_assets.model.tables.host_titles import PageOutcome
 from everytab_assets.model.text import printable
@@ -50,7 +52,7 @@ def read_home_pages(task: Task) -> Output:
                 yield page, Range(key, offset, length)
 
     def on_result(page: HomePage, result: bytes | Missing | Refused) -> None:
-        work.add(page_row(page, result, settings.most_record_bytes, settings.most_links))
+        work.add(page_row(page, result, settings, may_redirect=crawl in COMPANION_CRAWLS))
 
     with (
         closing(open_source(task.job.workspace, crawl)) as source,
@@ -64,13 +66,15 @@ def read_home_pages(task: Task) -> Output:
     return Output(work.finished, facts={"record_bytes": task.count(_RECORD_BYTES)})
 
 
-def page_row(page: HomePage, result: bytes | Missing | Refused, most_bytes: int, most_links: int) -> Row:
+def page_row(page: HomePage, result: bytes | Missing | Refused, settings: Settings, may_redirect: bool) -> Row:
+    """Our own crawls follow redirects, and file the page that they reach under the host that they asked."""
     if not isinstance(result, bytes):
         outcome = PageOutcome.record_missing if isinstance(result, Missing) else PageOutcome.read_failed
         return _lost(page, outcome, result)
     try:
-        record = read_record(result, most_bytes)
-        read = read_page(record, f"{page.scheme}://{page.host}/", page.charset, most_links)
+        record = read_record(result, settings.most_record_bytes)
+        url = record.target if may_redirect else f"{page.scheme}://{page.host}/"
+        read = read_page(record, url, page.charset, settings.most_links)
     except BadRecord as error:
         return _lost(page, PageOutcome.bad_record, error)
     except Exception as error:  # one page, however odd, must not end a run of millions

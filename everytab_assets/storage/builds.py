@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from everytab_assets.model.build import OWN_CRAWL, Build
+from everytab_assets.model.build import OWN_CRAWL, Build, shard_key
 from everytab_assets.model.errors import EverytabError
 from everytab_assets.model.settings import Settings
 from everytab_assets.storage.documents import Document, read_document, write_document
@@ -20,6 +20,16 @@ class BuildRecord(Document):
 
 def _key(build: Build) -> str:
     return f"{TABLES_FOLDER}/{build.path}/build.json"
+
+
+def lock_name(build: Build, shard: int | None) -> str:
+    """For `Workspace.lock`: held while a shard's assets are written, or with None the crawl-level ones."""
+    return f"{build.path}/{'crawl' if shard is None else shard_key(shard)}"
+
+
+def run_lock_name(build: Build) -> str:
+    """Held by `everytab run` from start to end."""
+    return f"{build.path}/run"
 
 
 def read_build(store: Location, build: Build) -> BuildRecord | None:

@@ -1,6 +1,6 @@
 """The index of a crawl, boiled down to one row per host and index file."""
 
-from everytab_assets.model.tables.table import Column, Outcome, Table
+from everytab_assets.model.tables.table import Column, LossLimit, Outcome, Table
 
 
 class IndexOutcome(Outcome):
@@ -37,6 +37,7 @@ CRAWL_INDEX = Table(
     outcomes=IndexOutcome,
     upstream=(),
     input_sql="SELECT coalesce(sum(hosts), 0) FROM crawl_index_files",
+    loss_limits=(LossLimit("bad_hosts", (IndexOutcome.bad_host,), 0.01, "Nearly all names in an index are valid."),),
     sharded=False,
     side_tables=("files",),
 )

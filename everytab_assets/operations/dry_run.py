@@ -1,0 +1,89 @@
+"""Runs stages for real on a slice of their input, in a store and a site that are thrown away."""
+
+import dataclasses
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from everytab_assets.model.build import Build, Sample
+from everytab_assets.model.phases import RELEASE
+from everytab_assets.model.tables import CRAWL_INDEX, SITE, TABLES
+from everytab_assets.operations.seeding import can_seed, seed
+from everytab_assets.reporting.losses import Losses
+from everytab_assets.reporting.preview import first_rows
+from everytab_assets.stages.framework import Job, Progress, materialize
+from everytab_assets.stages.pipeline import STAGES
+from everytab_assets.storage.builds import OWN_SOURCES_FOLDER, PACKS_FOLDER
+from everytab_assets.storage.overlay import Overlay
+from everytab_assets.storage.partition import ROWS, partitions_of
+from everytab_assets.storage.takedowns import TAKEDOWNS_KEY
+from everytab_assets.storage.workspace import Workspace
+
+_ROWS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class DryRun:
+    losses: Losses
+    rows: dict[str, list[dict[str, str]]]
+    """The first rows of each asset that was asked for."""
+    site_files: dict[str, int]
+
+
+def dry_run(real: Job, assets: Sequence[str], progress_for: Callable[[str], Progress]) -> DryRun:
+    """Tries the assets on the job's shard, or with none on all. Input that is not built yet is built on the way."""
+    wanted = [name for name in STAGES if name in assets or (name == SITE.name and RELEASE in assets)]
+    with _disposable(real.workspace) as scanning, _disposable(real.workspace) as workspace:
+        origin, job = real, Job(workspace, real.build, 1, 0)
+        if not real.partition_of(CRAWL_INDEX).manifest():
+            origin = Job(scanning, _small(real), real.shards, real.shard)
+            materialize(
+                STAGES[CRAWL_INDEX.name], dataclasses.replace(origin, shard=None), progress_for(CRAWL_INDEX.name)
+            )
+        plan = _plan(wanted, lambda name: name == CRAWL_INDEX.name or (name not in wanted and _is_built(origin, name)))
+        seed(origin, job, [TABLES[name] for name, seeded in plan.items() if seeded])
+        for name in (name for name, seeded in plan.items() if not seeded):
+            materialize(STAGES[name], job if TABLES[name].sharded else Job(workspace, job.build, 1), progress_for(name))
+        losses = Losses.read(workspace.store, job.build, 1)
+        files = {name: losses.stages[name].manifests[0].files[ROWS].key for name in wanted}
+        rows = {name: first_rows(workspace.store.local_path(key), _ROWS_SHOWN) for name, key in files.items()}
+        shown = {
+            name: stage if name in wanted else dataclasses.replace(stage, manifests=[])
+            for name, stage in losses.stages.items()
+        }
+        return DryRun(Losses(job.build, 1, shown), rows, workspace.site.sizes("") if SITE.name in wanted else {})
+
+
+def _plan(wanted: Sequence[str], is_given: Callable[[str], bool]) -> dict[str, bool]:
+    """The tables that are needed, in order, each with whether its stored rows are taken rather than made."""
+    needed, plan = set(wanted), {}
+    for name in reversed(STAGES):
+        if name in needed:
+            plan[name] = is_given(name) and can_seed(TABLES[name])
+            if not plan[name]:
+                needed.update(table.name for table in TABLES[name].upstream)
+    return dict(reversed(plan.items()))
+
+
+def _is_built(job: Job, name: str) -> bool:
+    return all(each.manifest() for each in partitions_of(job.store, TABLES[name], job.build, job.shards, job.shard))
+
+
+def _small(job: Job) -> Build:
+    most, sample = job.settings.dry_run_rows, job.build.sample
+    # A percentage cannot be turned into a count before the scan, so it is scanned as asked and cut afterwards.
+    return job.build if sample and (sample.count or 0) <= most else Build(job.build.crawl, Sample(count=most))
+
+
+@contextmanager
+def _disposable(real: Workspace) -> Iterator[Workspace]:
+    with real.scratch() as folder:
+        workspace = dataclasses.replace(real, settings=real.settings.model_copy(update={"site": str(folder / "site")}))
+        workspace.store = Overlay(
+            folder / "store", real.store, (f"{PACKS_FOLDER}/", f"{OWN_SOURCES_FOLDER}/", TAKEDOWNS_KEY)
+        )
+        try:
+            yield workspace
+        finally:
+            shutil.rmtree(workspace.work_folder(""), ignore_errors=True)
