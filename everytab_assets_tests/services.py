@@ -66,7 +66,7 @@ def accepts(port):
 
 
 @contextmanager
-def postgres_server():
+def postgres_server(durable=False):
     """Gives the URL of its first database. Postgres refuses to run as root, so root runs it as `nobody`."""
     programs, port = Path(find_program("initdb")).resolve().parent, free_port()
     with tempfile.TemporaryDirectory(prefix="everytab-postgres-") as name:
@@ -79,7 +79,8 @@ def postgres_server():
                 os.chown(path, nobody.pw_uid, nobody.pw_gid)
         create = [programs / "initdb", "-D", "data", "-U", "everytab", "-A", "md5", "--pwfile=password", "--no-sync"]
         subprocess.run([*create, "-E", "UTF8", "--locale=C"], cwd=folder, check=True, stdout=subprocess.DEVNULL, **user)
-        serve = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", "", "-F"]
+        serve = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", ""]
+        serve += [] if durable else ["-F"]
         probe = [programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(port)]
         with running(serve, folder / "log", lambda: not subprocess.call(probe), signal.SIGINT, cwd=folder, **user):
             yield f"postgresql://everytab:{PASSWORD}@127.0.0.1:{port}/postgres"

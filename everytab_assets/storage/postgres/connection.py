@@ -7,8 +7,9 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 import psycopg2
+import psycopg2.errors
 
-from everytab_assets.model.errors import EverytabError, OurFaultError
+from everytab_assets.model.errors import BusyError, EverytabError, OurFaultError
 from everytab_assets.model.settings import Settings
 from everytab_assets.model.text import printable
 
@@ -16,7 +17,9 @@ Connection = Any
 Cursor = Any
 _CONNECT_S = 10
 # A password is pasted as it is, so it runs to the last @ and may hold characters that a URL may not.
-_CREDENTIALS = re.compile(r"(?P<user>[^:/?]*):(?P<password>.*)@(?P<rest>[^@]*)", re.DOTALL)
+_CREDENTIALS = re.compile(r"(?P<user>[^:/?]*):(?!\d+/[^@]*\?\w+=)(?P<password>.*)@(?P<rest>[^@]*)", re.DOTALL)
+_PLACE = re.compile(r"([^:/?]*@)?(\[[^]]*]|[^:/?]*)(:\d{1,5})?([/?,]|$)")
+_MALFORMED = "EVERYTAB_DATABASE_URL must look like postgresql://user:password@host:5432/name."
 
 
 def plain_url(settings: Settings) -> str:
@@ -24,6 +27,8 @@ def plain_url(settings: Settings) -> str:
     assert settings.database_url
     address = settings.database_url.get_secret_value().partition("://")[2]
     if not (found := _CREDENTIALS.fullmatch(address)):
+        if not _PLACE.match(address):  # with its @ left out, the password would be quoted back as a port
+            raise EverytabError(_MALFORMED)
         return address
     user, password = (quote(unquote(found[part]), safe="") for part in ("user", "password"))
     return f"{user}:{password}@{found['rest']}"
@@ -39,7 +44,7 @@ def connect(settings: Settings) -> Iterator[Connection]:
         )
     except (psycopg2.ProgrammingError, ValueError):
         # libpq's own message would quote the URL.
-        raise EverytabError("EVERYTAB_DATABASE_URL must look like postgresql://user:password@host:5432/name.") from None
+        raise EverytabError(_MALFORMED) from None
     except psycopg2.Error as error:
         raise OurFaultError(
             f"Postgres cannot be used: {_first_line(error, url)}. Check that it runs, and EVERYTAB_DATABASE_URL."
@@ -47,6 +52,11 @@ def connect(settings: Settings) -> Iterator[Connection]:
     with closing(connection):
         try:
             yield connection
+        except psycopg2.errors.LockNotAvailable:
+            raise BusyError(
+                "A query or an open transaction holds the tables in Postgres. End it, or raise "
+                "EVERYTAB_DATABASE_WAIT_S, and run again; the rows are as they were."
+            ) from None
         except psycopg2.Error as error:
             raise EverytabError(f"Postgres: {_first_line(error, url)}.") from None
 

@@ -1,0 +1,27 @@
+import sys
+
+import click
+
+
+@click.command("sql")
+@click.argument("query")
+@click.option("--csv", "form", flag_value="csv", help="Print every row as CSV.")
+@click.option("--json", "form", flag_value="json", help="Print every row, as a JSON array of objects.")
+@click.option("--store", is_flag=True, help="Ask the store through DuckDB, even where Postgres is configured.")
+def command(query: str, form: str | None, store: bool) -> None:
+    """Query the tables hosts, icons and losses.
+
+    A sample's are samples.hosts, samples.icons and samples.losses. With `-`, the query is read from standard input.
+    """
+    from everytab_assets.cli.rows import print_csv, print_json, print_table
+    from everytab_assets.operations.sql import answer, holds_only_samples
+    from everytab_assets.storage.workspace import Workspace
+
+    workspace = Workspace.from_environment()
+    if query == "-":
+        saved = sys.stdin.buffer.read()
+        query = saved.decode("utf-16" if saved[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+    with answer(workspace, query, store) as result:
+        {"csv": print_csv, "json": print_json}.get(form or "", print_table)(result.columns, result.rows)
+    if "samples" not in query.lower() and holds_only_samples(workspace):
+        click.echo("Only samples have been run: their rows are in samples.hosts, .icons and .losses.", err=True)

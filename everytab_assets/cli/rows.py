@@ -1,0 +1,51 @@
+"""Prints a query's rows as a table, CSV or JSON."""
+
+import csv
+import itertools
+import json
+import math
+import sys
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+import click
+from rich.cells import cell_len
+
+from everytab_assets.model.text import printable
+
+MOST_TABLE_ROWS = 1000
+
+Rows = Iterator[tuple[Any, ...]]
+
+
+def print_table(columns: list[str], rows: Rows) -> None:
+    shown = itertools.chain([columns], itertools.islice(rows, MOST_TABLE_ROWS))
+    header, *body = ([printable(value, 2000) for value in row] for row in shown)
+    widths = [max(map(cell_len, column)) for column in zip(header, *body, strict=True)]
+    for line in (header, ["-" * width for width in widths], *body):
+        cells = (text + " " * (width - cell_len(text)) for text, width in zip(line, widths, strict=True))
+        click.echo("  ".join(cells).rstrip())
+    if next(rows, None):
+        click.echo(f"These are the first {MOST_TABLE_ROWS:,} rows. --csv and --json give them all.", err=True)
+
+
+def print_csv(columns: list[str], rows: Rows) -> None:
+    if sys.stdout.isatty():
+        rows = (tuple(printable(value, sys.maxsize - 1) for value in row) for row in rows)
+    csv.writer(sys.stdout, lineterminator="\n").writerows(itertools.chain([columns], rows))
+
+
+def print_json(columns: list[str], rows: Rows) -> None:
+    names = [name if name not in columns[:at] else f"{name}_{at + 1}" for at, name in enumerate(columns)]
+    sys.stdout.write("[")
+    for number, row in enumerate(rows):
+        fields = dict(zip(names, map(_json_value, row), strict=True))
+        sys.stdout.write(("," if number else "") + "\n" + json.dumps(fields, default=str))
+    sys.stdout.write("\n]\n")
+
+
+def _json_value(value: Any) -> Any:
+    if isinstance(value, Decimal):  # Postgres sums integers as decimals
+        return int(value) if value.is_finite() and value == int(value) else _json_value(float(value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,89 @@
+"""Answers a query from Postgres, or from the same tables made of the store's Parquet by DuckDB."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import duckdb
+
+from everytab_assets.model.errors import EverytabError
+from everytab_assets.model.text import printable
+from everytab_assets.storage.builds import stored_builds
+from everytab_assets.storage.postgres.connection import connect
+from everytab_assets.storage.postgres.schema import stored_version
+from everytab_assets.storage.query_tables import QUERY_TABLES, SAMPLES_SCHEMA, StoredShard
+from everytab_assets.storage.workspace import Database, Workspace
+
+_ROWS_AT_ONCE = 10_000
+_GIVES_ROWS = re.compile(r"(\s|\(|--.*\n)*(select|with|table|values)\b", re.IGNORECASE)
+_TABLES = f"{', '.join(table.name for table in QUERY_TABLES)}; a sample's are {SAMPLES_SCHEMA}.hosts and so on"
+
+
+@dataclass(frozen=True)
+class Answer:
+    columns: list[str]
+    rows: Iterator[tuple[Any, ...]]
+
+
+def answer(workspace: Workspace, query: str, from_store: bool = False) -> AbstractContextManager[Answer]:
+    """The rows stream while the block lasts."""
+    if not query.strip("; \t\r\n"):
+        raise EverytabError(f"The query is empty. The tables are {_TABLES}.")
+    in_postgres = workspace.settings.database_url and not from_store
+    return _from_postgres(workspace, query) if in_postgres else _from_store(workspace, query)
+
+
+def holds_only_samples(workspace: Workspace) -> bool:
+    builds = stored_builds(workspace.store)
+    return bool(builds) and all(build.sample for build in builds)
+
+
+@contextmanager
+def _from_postgres(workspace: Workspace, query: str) -> Iterator[Answer]:
+    with connect(workspace.settings) as connection:
+        connection.readonly = True
+        if stored_version(connection.cursor()) is None:
+            raise EverytabError("Postgres holds no tables yet. `everytab run` loads them; --store needs no Postgres.")
+        # A named cursor leaves the rows on the server, but cannot run EXPLAIN or SHOW.
+        cursor = connection.cursor("answer" if _GIVES_ROWS.match(query) else None)
+        cursor.execute(query)
+        yield _streamed(cursor) if cursor.name or cursor.description else Answer([], iter(()))
+
+
+@contextmanager
+def _from_store(workspace: Workspace, query: str) -> Iterator[Answer]:
+    with workspace.database(workspace.settings.workers) as db:
+        _create_views(db, workspace, set(re.findall(r"\w+", query.lower())))
+        try:
+            yield _streamed(db.execute(query))
+        except duckdb.Error as error:
+            cause = printable(str(error).partition("\n")[0].rstrip(".!"), 400)
+            hint = f" The tables are {_TABLES}." if isinstance(error, duckdb.CatalogException) else ""
+            raise EverytabError(f"{cause}.{hint}") from None
+
+
+def _create_views(db: Database, workspace: Workspace, words: set[str]) -> None:
+    """Only what the query names is filled, since a bucket's files must be downloaded."""
+    store, builds = workspace.store, stored_builds(workspace.store)
+    if not builds:
+        raise EverytabError(f"{store} holds no crawl yet. Run `everytab run` first.")
+    shards = [
+        StoredShard.read(store, build, number)
+        for build, record in builds.items()
+        if not build.sample or SAMPLES_SCHEMA in words
+        for number in range(record.shards)
+    ]
+    db.execute(f"CREATE SCHEMA {SAMPLES_SCHEMA}")
+    for table, (schema, sampled) in itertools.product(QUERY_TABLES, (("main", False), (SAMPLES_SCHEMA, True))):
+        parts = [each.select(table) for each in shards if table.name in words and bool(each.build.sample) == sampled]
+        union = " UNION ALL ".join(f"({part})" for part in [table.no_rows(sampled), *parts])
+        db.execute(f"CREATE VIEW {schema}.{table.name} AS {union}")
+
+
+def _streamed(cursor: Any) -> Answer:
+    first = cursor.fetchmany(_ROWS_AT_ONCE)  # a named cursor knows its columns only after this
+    rest = itertools.chain.from_iterable(iter(lambda: cursor.fetchmany(_ROWS_AT_ONCE), []))
+    return Answer([column[0] for column in cursor.description], itertools.chain(first, rest))

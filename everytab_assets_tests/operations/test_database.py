@@ -1,0 +1,183 @@
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import psycopg2
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from psycopg2.extensions import parse_dsn
+
+from everytab_assets.model.build import Build, Sample
+from everytab_assets.model.errors import BusyError, EverytabError, NewerFormatError
+from everytab_assets.model.settings import Settings
+from everytab_assets.model.tables import BEST_ICONS, HOST_TITLES, HOSTS, ICON_BLOBS, ICONS
+from everytab_assets.operations.database import drop_builds, load_shard
+from everytab_assets.operations.sql import answer
+from everytab_assets.storage.builds import note_run
+from everytab_assets.storage.postgres.connection import connect, plain_url
+from everytab_assets_tests.services import PASSWORD, free_port, query
+from everytab_assets_tests.tables import BUILD, job_for, store_rows
+
+ODD_TITLES = ['a,"b"', "line\r\nbreak", "\\.", "\\N", "", None, "'); DROP TABLE hosts; --", "日本語 🙂", "nul\0"]
+
+
+@pytest.fixture
+def workspace(make_workspace, database_url):
+    return make_workspace(database_url=database_url)
+
+
+def store_hosts(job, *hosts):
+    store_rows(job, HOSTS, [{"host": host, "scheme": "https"} for host in hosts])
+    return job
+
+
+def store_everything(job):
+    note_run(job.store, job.build, 1)
+    capture = {"warc_filename": "f.warc.gz", "warc_record_offset": 2**33, "warc_record_length": 9, "warc_segment": "s"}
+    hosts = [{"host": f"{number}.test", "scheme": "https", **capture} for number in range(len(ODD_TITLES))]
+    store_rows(job, HOSTS, [*hosts, {"host": "lost.test", "outcome": "no_home_page"}])
+    titles = [{"host": f"{n}.test", "title": title, "ip": "192.0.2.1"} for n, title in enumerate(ODD_TITLES)]
+    store_rows(job, HOST_TITLES, titles)
+    linked = {"host": "0.test", "url": "https://0.test/a", "declared_type": "image/png", "declared_sizes": "16x16"}
+    store_rows(job, ICONS, [linked, {"host": "1.test", "url": "https://0.test/a", "outcome": "over_limit"}])
+    store_rows(job, ICON_BLOBS, [{"url": "https://0.test/a", "sha256": "ab", "pack": "p", "pack_offset": 7, "size": 3}])
+    store_rows(job, BEST_ICONS, [{"host": "0.test", "sha256": "ab"}])
+    return job
+
+
+def hostnames(url, table="hosts"):
+    return sorted(name for (name,) in query(url, f"SELECT hostname FROM {table}"))
+
+
+def ask(workspace, sql, from_store=False):
+    with answer(workspace, sql, from_store) as result:
+        return result.columns, list(result.rows)
+
+
+def test_a_shard_arrives_whole_and_duckdb_gives_the_same_tables(workspace, database_url):
+    load_shard(store_everything(job_for(workspace)))
+    titles = [title for (title,) in query(database_url, "SELECT html_title FROM hosts ORDER BY hostname")]
+    assert titles == [*ODD_TITLES[:-1], "nul\ufffd"]
+    columns = "hostname, ip, crawl, protocol, warc_filename, warc_record_offset, warc_record_length, warc_segment"
+    assert query(database_url, f"SELECT {columns} FROM hosts WHERE favicon_hash = 'ab'") == [
+        ("0.test", "192.0.2.1", BUILD.crawl, "https", "f.warc.gz", 2**33, 9, "s")
+    ]
+    assert query(database_url, "SELECT * FROM icons ORDER BY hostname") == [
+        (BUILD.crawl, 0, "0.test", "https://0.test/a", "image/png", "16x16", "ok", "ab", "p", 7, 3),
+        (BUILD.crawl, 0, "1.test", "https://0.test/a", None, None, "over_limit", None, None, None, None),
+    ]
+    lost = query(database_url, "SELECT asset, outcome, count FROM losses WHERE outcome <> 'ok' ORDER BY 1")
+    assert lost == [("hosts", "no_home_page", 1), ("icons", "over_limit", 1)]
+    for table in ("hosts", "icons", "losses", "samples.hosts"):
+        sql = f"SELECT * FROM {table} ORDER BY 3, 4"
+        assert ask(workspace, sql) == ask(workspace, sql, from_store=True)
+
+
+def test_an_icon_needs_its_host(workspace, database_url):
+    load_shard(store_hosts(job_for(workspace), "a.test"))
+    with pytest.raises(psycopg2.errors.ForeignKeyViolation):
+        query(database_url, f"INSERT INTO icons (crawl, shard, hostname) VALUES ('{BUILD.crawl}', 0, 'b.test')")
+
+
+def test_loading_again_replaces_that_shard_alone_and_only_when_it_changed(workspace, database_url):
+    first = store_hosts(job_for(workspace, 0, 2), "a.test")
+    others = [
+        store_hosts(job_for(workspace, 1, 2), "b.test"),
+        store_hosts(job_for(workspace, build=Build("older")), "a.test"),
+        store_hosts(job_for(workspace, build=Build(BUILD.crawl, Sample(count=5))), "a.test"),
+        store_hosts(job_for(workspace, build=Build(BUILD.crawl, Sample(percent=5))), "a.test"),
+    ]
+    with ThreadPoolExecutor(5) as pool:
+        list(pool.map(load_shard, [first, *others]))
+    query(database_url, "UPDATE hosts SET ip = 'mark'")
+    load_shard(first)
+    load_shard(others[0])
+    assert query(database_url, "SELECT count(*) FROM hosts WHERE ip = 'mark'") == [(3,)]
+
+    load_shard(store_hosts(first, "c.test"))
+    assert query(database_url, "SELECT crawl, hostname, ip FROM hosts ORDER BY 1, 2") == [
+        (BUILD.crawl, "b.test", "mark"),
+        (BUILD.crawl, "c.test", None),
+        ("older", "a.test", "mark"),
+    ]
+    assert sorted(query(database_url, "SELECT sample FROM samples.hosts")) == [("5",), ("5%",)]
+
+    drop_builds(workspace.settings, lambda build: build != BUILD)
+    assert (hostnames(database_url), hostnames(database_url, "samples.hosts")) == (["b.test", "c.test"], [])
+    assert query(database_url, "SELECT count(*) FROM pg_tables WHERE schemaname = 'everytab_parts'") == [(2 + 2 * 3,)]
+
+
+def test_a_load_that_fails_at_the_last_moment_leaves_the_old_rows(workspace, database_url):
+    def lost_lease():
+        raise BusyError("taken over")
+
+    load_shard(store_hosts(job_for(workspace), "old.test"))
+    store_hosts(job_for(workspace), "new.test")
+    with pytest.raises(BusyError):
+        load_shard(job_for(workspace, confirm_lock=lost_lease))
+    assert hostnames(database_url) == ["old.test"]
+
+
+def test_a_load_gives_up_on_a_forgotten_transaction_and_says_so(make_workspace, database_url):
+    job = job_for(make_workspace(database_url=database_url, database_wait_s=0.05))
+    load_shard(store_hosts(job, "old.test"))
+    with closing(psycopg2.connect(database_url)) as reader:
+        reader.cursor().execute("SELECT * FROM hosts")
+        with pytest.raises(EverytabError, match="EVERYTAB_DATABASE_WAIT_S"):
+            load_shard(store_hosts(job, "new.test"))
+    assert hostnames(database_url) == ["old.test"]
+
+
+@pytest.mark.parametrize("change", ["UPDATE everytab_parts.version SET version = 0", "DROP TABLE icons"])
+def test_an_older_or_broken_schema_is_made_anew(workspace, database_url, change):
+    load_shard(job := store_hosts(job_for(workspace), "a.test"))
+    query(database_url, f"CREATE VIEW mine AS TABLE hosts; {change}")
+    with pytest.raises(EverytabError, match="depend"):
+        load_shard(job)
+    query(database_url, "DROP VIEW mine")
+    load_shard(job)
+    assert (hostnames(database_url), hostnames(database_url, "icons")) == (["a.test"], [])
+
+
+def test_a_newer_schema_is_left_alone(workspace, database_url):
+    load_shard(job := store_hosts(job_for(workspace), "a.test"))
+    query(database_url, "UPDATE everytab_parts.version SET version = 99")
+    with pytest.raises(NewerFormatError):
+        load_shard(store_hosts(job, "b.test"))
+    assert hostnames(database_url) == ["a.test"]
+
+
+def test_someone_elses_table_is_left_alone(workspace, database_url):
+    query(database_url, "CREATE TABLE hosts AS SELECT 'mine' AS hostname")
+    with pytest.raises(EverytabError, match="did not make"):
+        load_shard(store_hosts(job_for(workspace), "a.test"))
+    assert hostnames(database_url) == ["mine"]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda url: url.replace("everytab:", "nobody:"),
+        lambda url: url + "_missing",
+        lambda url: url + "?no_such=option",
+        lambda url: url.replace("@", ""),
+        lambda url: url.replace("@", "/"),
+        lambda url: f"postgresql://everytab:{PASSWORD}@127.0.0.1:{free_port()}/db",
+        lambda url: f"postgresql://127.0.0.1:{free_port()}/db?password={PASSWORD}",
+    ],
+)
+def test_no_error_shows_the_password(database_url, spoil):
+    settings = Settings(database_url=spoil(database_url))
+    with pytest.raises(EverytabError, match="EVERYTAB_DATABASE_URL") as caught, connect(settings):
+        pass
+    assert PASSWORD not in f"{traceback.format_exception(caught.value)} {settings!r} {settings.model_dump_json()}"
+
+
+@given(st.text("aZ9@:/?#[]&= $'\\é", min_size=1))
+def test_a_password_may_be_pasted_as_it_is(password):
+    settings = Settings(database_url=f"postgres://me:{password}@db.test:5433/name?sslmode=require")
+    assert parse_dsn(f"postgresql://{plain_url(settings)}") == {
+        **{"user": "me", "password": password, "host": "db.test", "port": "5433"},
+        **{"dbname": "name", "sslmode": "require"},
+    }
