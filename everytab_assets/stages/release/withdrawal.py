@@ -9,6 +9,7 @@ import orjson
 
 from everytab_assets.model.errors import EverytabError
 from everytab_assets.model.page_config import PageConfig
+from everytab_assets.stages.release.extras import withdraw_from_extras
 from everytab_assets.storage.cloudfront import EVERYTHING, invalidate
 from everytab_assets.storage.location import IMMUTABLE, JSON, Location
 from everytab_assets.storage.locators import Located, PlacedTab, locate
@@ -25,42 +26,46 @@ def apply_takedowns(workspace: Workspace, config: PageConfig) -> PageConfig:
     takedowns = read_takedowns(workspace.store)
     if not takedowns.entries:
         return config
+    folders, gone = [], []
     with rewriting(workspace) as changed:
-        return withdraw(workspace, config, takedowns, changed)
+        for folder in config.folders:
+            located = withdraw_from_folder(workspace, folder.path, takedowns, changed)
+            assert located
+            # A config that was published before has the earliest takedowns counted off already.
+            in_order = sorted(located.covered, key=lambda tab: takedowns.position(tab.host))
+            uncounted = in_order[max(0, located.all_tabs - folder.tabs) :]
+            folders.append(folder.model_copy(update={"tabs": folder.tabs - len(uncounted)}))
+            gone += uncounted
+        changed.update(withdraw_from_extras(workspace, config, takedowns))
+    tabs, icons = config.tabs - len(gone), config.icons - sum(tab.has_icon for tab in gone)
+    return config.model_copy(update={"folders": folders, "tabs": max(0, tabs), "icons": max(0, icons)})
 
 
 @contextmanager
 def rewriting(workspace: Workspace) -> Iterator[set[str]]:
     """Collects the keys of rewritten files, and has CloudFront forget them.
 
-    An attempt that was cut off leaves a mark, since the next one finds its files rewritten and cannot name them.
+    An attempt that was cut off, or knew no distribution, leaves a mark: the next one finds the files rewritten and
+    cannot name them, so it invalidates everything.
     """
-    changed = set() if workspace.store.size(_UNSETTLED_KEY) is None else {EVERYTHING}
-    workspace.store.put(_UNSETTLED_KEY, b"")
+    store, unsettled = workspace.store, workspace.store.size(_UNSETTLED_KEY) is not None
+    changed: set[str] = set()
+    store.put(_UNSETTLED_KEY, b"")
     yield changed
-    invalidate(workspace.settings, changed)
-    workspace.store.delete([_UNSETTLED_KEY])
+    invalidate(workspace.settings, [EVERYTHING] if unsettled else changed)
+    if workspace.settings.cloudfront_distribution or not (changed or unsettled):
+        store.delete([_UNSETTLED_KEY])
 
 
-def withdraw(workspace: Workspace, config: PageConfig, takedowns: Takedowns, changed: set[str]) -> PageConfig:
-    folders, gone = [], []
-    for folder in config.folders:
-        if not (located := withdraw_from_folder(workspace, folder.path, takedowns, changed)):
-            raise EverytabError(
-                f"{workspace.store}/{locator_key(folder.path)} is missing, so hosts cannot be taken out of "
-                f"{workspace.site}/{folder.path}. Check that EVERYTAB_STORE is the store that built this site."
-            )
-        # A config that was published before has the earliest takedowns counted off already.
-        in_order = sorted(located.covered, key=lambda tab: takedowns.position(tab.host))
-        fresh = in_order[max(0, located.all_tabs - folder.tabs) :]
-        folders.append(folder.model_copy(update={"tabs": folder.tabs - len(fresh)}))
-        gone += fresh
-    tabs, icons = config.tabs - len(gone), config.icons - sum(tab.has_icon for tab in gone)
-    return config.model_copy(update={"folders": folders, "tabs": max(0, tabs), "icons": max(0, icons)})
-
-
-def withdraw_from_folder(workspace: Workspace, folder: str, takedowns: Takedowns, changed: set[str]) -> Located | None:
+def withdraw_from_folder(
+    workspace: Workspace, folder: str, takedowns: Takedowns, changed: set[str], required: bool = True
+) -> Located | None:
     if not (located := locate(workspace.store, folder, takedowns)):
+        if required:
+            raise EverytabError(
+                f"{workspace.store}/{locator_key(folder)} is missing, so hosts cannot be taken out of "
+                f"{workspace.site}/{folder}. `everytab run` makes it again."
+            )
         return None
     site, by_key = workspace.site, defaultdict(list)
     for tab in located.covered:
