@@ -1,22 +1,22 @@
 """A small asyncio HTTP client over libcurl: one GET, no redirects, no cookies, every size and wait bounded."""
 
-import asyncio
 import errno
+import math
 import os
 import ssl
-from collections.abc import Coroutine, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import certifi
 import pycurl
-import uvloop
 
 from everytab_assets.model.errors import EverytabError
+from everytab_assets.net.loop import run
 
-T = TypeVar("T")
+__all__ = ["LOCAL_ERRNOS", "Curl", "Reply", "TransferError", "Trouble", "run", "trusted_roots"]
 
 
 class Trouble(StrEnum):
@@ -80,12 +80,6 @@ class Reply:
         return next((value for each, value in self.headers if each == name), None)
 
 
-def run(main: Coroutine[Any, Any, T]) -> T:
-    """`asyncio.run` on the faster loop."""
-    with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
-        return runner.run(main)
-
-
 def trusted_roots() -> str:
     """SSL_CERT_FILE, else the system's bundle, else certifi's."""
     named = os.environ.get("SSL_CERT_FILE")
@@ -98,8 +92,16 @@ class Curl:
     """A pool of connections. It sets no limit on requests at once: the caller does."""
 
     def __init__(
-        self, user_agent: str, *, keep_alive_s: int = 60, most_idle: int = 1024, connect_s: float = 10
+        self,
+        user_agent: str,
+        *,
+        keep_alive_s: int = 60,
+        most_idle: int = 1024,
+        connect_s: float = 10,
+        most_held_bytes: float = math.inf,
     ) -> None:
+        """A body that would take all those in flight over `most_held_bytes` fails as a shortage of ours."""
+        self._room = most_held_bytes
         self._options: dict[int, Any] = {
             pycurl.USERAGENT: user_agent.encode(),
             pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
@@ -148,7 +150,8 @@ class Curl:
 
         def write(chunk: bytes) -> int | None:
             body.extend(chunk)
-            return 0 if len(body) > most_bytes else None
+            self._room -= len(chunk)
+            return 0 if len(body) > most_bytes or self._room < 0 else None
 
         handle = self._spare.pop() if self._spare else self._new_handle()
         option = handle.setopt
@@ -174,11 +177,12 @@ class Curl:
                 return Reply(status, head, bytes(body[:most_bytes]), truncated=True)
             if too_long:
                 raise TransferError(Trouble.TOO_LARGE, f"the body is over {most_bytes:,} bytes") from None
-            raise _explain(error, handle.getinfo(pycurl.OS_ERRNO)) from None
+            raise _explain(error, handle) from None
         else:
             self._spare.append(handle)
             return Reply(handle.getinfo(pycurl.RESPONSE_CODE), head, bytes(body))
         finally:
+            self._room += len(body)
             body.clear()  # a spare handle still holds `write`
 
     def _new_handle(self) -> pycurl.Curl:
@@ -189,8 +193,14 @@ class Curl:
         return handle
 
 
-def _explain(error: pycurl.error, os_errno: int) -> TransferError:
-    code, message = error.args[0], str(error.args[1])[:200]
+def _explain(error: pycurl.error, handle: pycurl.Curl) -> TransferError:
+    code, message, os_errno = error.args[0], str(error.args[1])[:200], handle.getinfo(pycurl.OS_ERRNO)
+    if code == pycurl.E_WRITE_ERROR and "returned 0" in message:
+        return TransferError(Trouble.LOCAL, "too many large replies at once")
+    if code == pycurl.E_RECV_ERROR and message.startswith("Too large"):
+        return TransferError(Trouble.TOO_LARGE, "the headers are over 300 kB")
+    if code == pycurl.E_OPERATION_TIMEDOUT and handle.getinfo(pycurl.PRIMARY_PORT) <= 0:
+        return TransferError(Trouble.UNREACHABLE, "no answer to the connection")
     if os_errno in LOCAL_ERRNOS:
         return TransferError(Trouble.LOCAL, os.strerror(os_errno))
     if code == pycurl.E_COULDNT_CONNECT and os_errno:

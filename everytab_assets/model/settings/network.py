@@ -42,7 +42,9 @@ class NetworkSettings(BaseModel):
         "The addresses that they use are allowed as many.",
     )
     connections: int = Field(
-        1200, ge=1, description="Requests in flight per worker: enough for 150 sites a second when a tenth hang."
+        1200,
+        ge=1,
+        description="The most requests in flight per worker: enough for 150 sites a second when a tenth hang.",
     )
     connect_s: float = Field(8, gt=0, description="The longest wait for a connection, TLS included.")
     deadline_s: float = Field(15, gt=0, le=30, description="The longest that a request may take, redirects included.")
@@ -60,9 +62,9 @@ class NetworkSettings(BaseModel):
         12, ge=1, description="A host is given up after this many failed requests in a row: more than a site makes."
     )
     backlog_s: float = Field(
-        7200,
+        3600,
         gt=0,
-        description="The most time that one host's URLs may take in a shard. "
+        description="How long a shard goes on for busy hosts once all its other URLs are under way. "
         "A small shard allows less: 90 s, and 0.1 s for each of its URLs.",
     )
     outage_patience_s: float = Field(

@@ -1,11 +1,7 @@
+from everytab_assets.model.tables.fetch_outcome import FetchOutcome
 from everytab_assets.model.tables.icon_resolutions import ICON_RESOLUTIONS
 from everytab_assets.model.tables.icons import ICONS
-from everytab_assets.model.tables.table import Column, Outcome, Table
-
-
-class BlobOutcome(Outcome):
-    ok = "ok", "The bytes are in a pack."
-
+from everytab_assets.model.tables.table import Column, LossLimit, Table
 
 ICON_BLOBS = Table(
     name="icon_blobs",
@@ -17,9 +13,24 @@ ICON_BLOBS = Table(
         Column("pack", "VARCHAR", "The pack's key in the store."),
         Column("pack_offset", "BIGINT", "Where in the pack the bytes begin."),
         Column("size", "INTEGER", "Their length."),
+        Column("redirected_to", "VARCHAR", "Where its redirects ended, if it has any."),
     ),
-    outcomes=BlobOutcome,
+    outcomes=FetchOutcome,
     upstream=(ICONS, ICON_RESOLUTIONS),
     input_sql="SELECT count(DISTINCT url) FROM icons WHERE outcome = 'ok'",
     example_sql="url",
+    loss_limits=(
+        LossLimit(
+            "connections",
+            (FetchOutcome.unreachable, FetchOutcome.timeout, FetchOutcome.tls_failed, FetchOutcome.broken_reply),
+            0.15,
+            "More points at our own network, or at too many connections for it.",
+        ),
+        LossLimit(
+            "given_up",
+            (FetchOutcome.throttled, FetchOutcome.host_failing, FetchOutcome.host_backlog),
+            0.1,
+            "More means that a large CDN was given up: retry, or raise its limit.",
+        ),
+    ),
 )

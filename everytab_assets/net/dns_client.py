@@ -1,0 +1,127 @@
+"""Asks a recursive resolver for addresses, over UDP.
+
+c-ares would do, but its Python bindings cannot turn off its cache, which grows with the shard and hands back the
+very address that has just gone stale.
+"""
+
+import asyncio
+import random
+import socket
+import struct
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+A, AAAA = 1, 28
+NO_ERROR, NO_SUCH_NAME = 0, 3
+_FAMILIES = {(A, 4): socket.AF_INET, (AAAA, 16): socket.AF_INET6}
+_HEADER = struct.pack("!5H", 0x0100, 1, 0, 0, 1)  # after the id: recursion desired, one question, one EDNS record
+_EDNS = struct.pack("!BHHIH", 0, 41, 4096, 0, 0)
+_SHARES_OF_DEADLINE = (0.2, 0.3, 0.5)
+"""The question is sent again after each, since either packet may have been dropped."""
+
+
+class Answer(NamedTuple):
+    code: int
+    addresses: list[str]
+
+
+def question(name: str, kind: int) -> bytes:
+    labels = name.removesuffix(".").lower().encode("ascii").split(b".")
+    if len(name) > 253 or not all(0 < len(label) < 64 for label in labels):
+        raise ValueError("not a name that DNS can hold")
+    return b"".join(bytes([len(label)]) + label for label in labels) + struct.pack("!BHH", 0, kind, 1)
+
+
+def read_answer(packet: bytes, asked: bytes) -> Answer | None:
+    """None for a packet that is malformed, or about something else. The resolver has followed any aliases."""
+    try:
+        flags, questions, count = struct.unpack_from("!3H", packet, 2)
+        code, at = flags & 0xF, 12 + len(asked)
+        if not flags & 0x8000:
+            return None
+        if packet[12:at].lower() != asked:
+            return Answer(code, []) if not questions and code not in (NO_ERROR, NO_SUCH_NAME) else None
+        addresses = []
+        for _ in range(count):
+            while 0 < packet[at] < 0xC0:
+                at += packet[at] + 1
+            at += 2 if packet[at] else 1
+            kind, size = struct.unpack_from("!H6xH", packet, at)
+            at += 10 + size
+            if kind == asked[-3] and (family := _FAMILIES.get((kind, size))):
+                addresses.append(socket.inet_ntop(family, packet[at - size : at]))
+    except (struct.error, IndexError, ValueError):
+        return None
+    return None if flags & 0x0200 and not addresses else Answer(code, addresses)  # truncated, so it proves nothing
+
+
+class DnsClient:
+    def __init__(self, servers: Sequence[tuple[str, int]]) -> None:
+        self._servers = list(servers)
+        self._sockets: dict[tuple[str, int], socket.socket] = {}
+        self._waiting: dict[bytes, tuple[bytes, asyncio.Future[Answer | None]]] = {}
+        self._loop = asyncio.get_running_loop()
+        self._random = random.SystemRandom()
+
+    def close(self) -> None:
+        for connection in self._sockets.values():
+            self._loop.remove_reader(connection.fileno())
+            connection.close()
+
+    async def ask(self, name: str, kind: int, deadline_s: float) -> Answer | None:
+        """None if no answer came in time."""
+        asked = question(name, kind)
+        while (number := self._random.randbytes(2)) in self._waiting:
+            pass
+        try:
+            for turn, share in enumerate(_SHARES_OF_DEADLINE):
+                answered = self._loop.create_future()
+                self._waiting[number] = asked, answered
+                server = self._servers[turn % len(self._servers)]
+                self._send(server, number + _HEADER + asked + _EDNS)
+                timer = self._loop.call_later(deadline_s * share, _settle, answered, None)
+                answer: Answer | None = await answered
+                timer.cancel()
+                if answer:
+                    if server != self._servers[0]:
+                        self._servers.sort(key=server.__ne__)
+                    return answer
+            return None
+        finally:
+            del self._waiting[number]
+
+    def _send(self, server: tuple[str, int], packet: bytes) -> None:
+        with suppress(OSError):  # as good as a lost packet
+            (self._sockets.get(server) or self._connect(server)).send(packet)
+
+    def _connect(self, server: tuple[str, int]) -> socket.socket:
+        connection = socket.socket(socket.AF_INET6 if ":" in server[0] else socket.AF_INET, socket.SOCK_DGRAM)
+        try:
+            connection.setblocking(False)
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2 << 20)
+            connection.connect(server)
+        except OSError:
+            connection.close()
+            raise
+        self._sockets[server] = connection
+        self._loop.add_reader(connection.fileno(), self._receive, server)
+        return connection
+
+    def _receive(self, server: tuple[str, int]) -> None:
+        connection = self._sockets[server]
+        try:
+            while True:
+                packet = connection.recv(4096)
+                if (waiting := self._waiting.get(packet[:2])) and (answer := read_answer(packet, waiting[0])):
+                    _settle(waiting[1], answer)
+        except BlockingIOError:
+            pass
+        except OSError:  # nobody listens there; uvloop stops watching a socket after its first error
+            self._loop.remove_reader(connection.fileno())
+            self._sockets.pop(server).close()
+
+
+def _settle(future: asyncio.Future[Answer | None], answer: Answer | None) -> None:
+    if not future.done():
+        future.set_result(answer)

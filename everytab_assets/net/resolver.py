@@ -1,0 +1,123 @@
+"""Names to addresses that the guard allows, telling a name that is gone from a resolver that is."""
+
+import asyncio
+import secrets
+import time
+import zlib
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from typing import NamedTuple
+
+from everytab_assets.model.settings import Settings
+from everytab_assets.model.tables.fetch_outcome import FetchOutcome
+from everytab_assets.net import loop
+from everytab_assets.net.dns_client import AAAA, NO_ERROR, NO_SUCH_NAME, A, Answer, DnsClient
+from everytab_assets.net.guard import Guard, literal_address
+from everytab_assets.net.name_servers import NameServers, name_servers
+from everytab_assets.net.vigil import Note, Vigil
+
+MOST_ADDRESSES = 3
+_CODES = {1: "FORMERR", 2: "SERVFAIL", 4: "NOTIMP", 5: "REFUSED"}
+
+
+class Resolution(NamedTuple):
+    outcome: FetchOutcome
+    addresses: tuple[str, ...] = ()
+    detail: str | None = None
+
+
+class Resolver:
+    def __init__(self, settings: Settings, servers: NameServers, note: Note) -> None:
+        self._settings, self._guard = settings, Guard(settings.allow_networks)
+        self._client = DnsClient(servers.endpoints)
+        self._lookups = asyncio.Semaphore(servers.most_lookups)
+        self._last_answered = self._last_failed = "com"
+        self._vigil = Vigil(
+            f"The resolver ({servers.description}) is down or cannot reach the name servers",
+            "Check it and the network (it needs port 53 outward), or name another in EVERYTAB_DNS.",
+            settings.outage_patience_s,
+            self._probe,
+            note,
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    async def resolve(self, host: str) -> Resolution:
+        """IPv4, or IPv6 for a name that has nothing else."""
+        if address := literal_address(host):
+            return self.checked(host, [address])
+        try:
+            answer = await self._ask(host, A)
+            if answer and answer.code == NO_ERROR and not answer.addresses:
+                answer = await self._ask(host, AAAA)
+        except ValueError:
+            return Resolution(FetchOutcome.no_such_name, detail="not a name that DNS can hold")
+        if answer is None:
+            return Resolution(FetchOutcome.resolver_failed, detail=f"no answer in {self._settings.dns_deadline_s:g} s")
+        if answer.code == NO_SUCH_NAME:
+            return Resolution(FetchOutcome.no_such_name)
+        if answer.code != NO_ERROR:
+            return Resolution(FetchOutcome.resolver_failed, detail=_CODES.get(answer.code, f"code {answer.code}"))
+        return self.checked(host, answer.addresses) if answer.addresses else Resolution(FetchOutcome.no_address)
+
+    def checked(self, host: str, addresses: list[str] | tuple[str, ...]) -> Resolution:
+        allowed = sorted(filter(self._guard.allows, set(addresses)))
+        if not allowed:
+            return Resolution(FetchOutcome.private_address, detail=min(addresses))
+        first = zlib.crc32(host.encode()) % len(allowed)  # a platform's sites spread over its addresses
+        return Resolution(FetchOutcome.ok, tuple((allowed[first:] + allowed[:first])[:MOST_ADDRESSES]))
+
+    async def _ask(self, name: str, kind: int) -> Answer | None:
+        may_retry = True
+        while True:
+            async with self._lookups:
+                began = time.monotonic()
+                answer = await self._client.ask(name, kind, self._settings.dns_deadline_s)
+            if _is_definite(answer):
+                self._last_answered = name
+                return answer
+            self._last_failed = name
+            if await self._vigil.excuses(name, began):
+                continue
+            if answer is None or not may_retry:  # silence has been tried three times already
+                return answer
+            may_retry = False
+            await asyncio.sleep(self._settings.retry_pause_s)
+
+    async def _probe(self) -> bool:
+        """Asks for a name that no cache holds: a resolver cut off from the world still answers for the others."""
+        names = (self._last_answered, self._last_failed, "com")
+        for top_level in dict.fromkeys(name.rstrip(".").rpartition(".")[2] for name in names):
+            fresh = f"everytab-{secrets.token_hex(6)}.{top_level}"
+            if _is_definite(await self._client.ask(fresh, A, self._settings.dns_deadline_s / 3)):
+                return True
+        return False
+
+
+def resolve_all(
+    settings: Settings, names: Iterable[str], finish: Callable[[str, Resolution], None], note: Note = lambda _text: None
+) -> None:
+    """Calls `finish` once for each name, in any order. Raises OurFaultError if the resolver stays down."""
+    remaining = iter(names)
+
+    async def work(resolver: Resolver) -> None:
+        for name in remaining:
+            finish(name, await resolver.resolve(name))
+
+    async def main(servers: NameServers) -> None:
+        with closing(Resolver(settings, servers, note)) as resolver:
+            workers = [asyncio.create_task(work(resolver)) for _ in range(servers.most_lookups)]
+            try:
+                await asyncio.gather(*workers)
+            finally:
+                for worker in workers:
+                    worker.cancel()
+                await asyncio.wait(workers)
+
+    with name_servers(settings) as servers:
+        loop.run(main(servers))
+
+
+def _is_definite(answer: Answer | None) -> bool:
+    return answer is not None and answer.code in (NO_ERROR, NO_SUCH_NAME)

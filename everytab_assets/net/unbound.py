@@ -1,0 +1,86 @@
+"""One Unbound for the machine, started by its first user and stopped by its keeper after the last has gone.
+
+Users hold a shared lock on one file, so one that is killed outright is noticed like any other.
+"""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from everytab_assets.model.errors import EverytabError, OurFaultError
+from everytab_assets.model.packaged import packaged
+from everytab_assets.model.settings import Settings
+from everytab_assets.net.unbound_keeper import KEEPER_LOCK, LOG, PORT, SHARED_CONFIG, USERS_LOCK, try_lock
+
+HOW_TO_INSTALL = (
+    "Install Unbound (`sudo apt install unbound`, `sudo dnf install unbound` or `brew install unbound`), "
+    "or name a resolver of your own in EVERYTAB_DNS."
+)
+# Not TMPDIR, which differs between a login, cron and a service.
+RUN_FOLDER = Path("/tmp")
+_SBIN = ("/usr/sbin", "/usr/local/sbin", "/opt/homebrew/sbin")
+
+
+def find_program() -> str | None:
+    return shutil.which("unbound") or shutil.which("unbound", path=os.pathsep.join(_SBIN))
+
+
+@contextmanager
+def shared(program: str, settings: Settings) -> Iterator[int]:
+    """Keeps Unbound running, and gives its port on 127.0.0.1."""
+    config = packaged("infra/unbound/unbound.conf").read_text()
+    if settings.unbound_include:
+        config += "\n" + settings.unbound_include.read_text(errors="replace")
+    folder = _folder(config)
+    with (folder / USERS_LOCK).open("a") as users:
+        fcntl.flock(users, fcntl.LOCK_SH)  # waits out a keeper that is stopping
+        with (folder / "start.lock").open("a") as start:
+            fcntl.flock(start, fcntl.LOCK_EX)
+            with (folder / KEEPER_LOCK).open("a") as keeper:
+                is_running = not try_lock(keeper)
+            if not is_running:
+                (folder / SHARED_CONFIG).write_text(config)
+                _start_keeper(program, folder, settings.unbound_linger_s)
+            port = int((folder / PORT).read_text())
+        yield port
+
+
+def _folder(config: str) -> Path:
+    """One for each config and network namespace, in a folder that only this user can write."""
+    own = RUN_FOLDER / f"everytab-unbound-{os.getuid()}"
+    own.mkdir(mode=0o700, exist_ok=True)
+    if own.lstat().st_uid != os.getuid() or own.lstat().st_mode & 0o077:
+        raise EverytabError(f"{own} belongs to someone else or is open to others. Remove it.")
+    namespace = Path("/proc/self/ns/net")
+    identity = f"{namespace.readlink() if namespace.is_symlink() else ''}\n{config}"
+    folder = own / hashlib.sha256(identity.encode()).hexdigest()[:12]
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+def _start_keeper(program: str, folder: Path, linger_s: float) -> None:
+    """Returns when Unbound answers: the keeper closes its output then, or on failing."""
+    (folder / PORT).unlink(missing_ok=True)
+    script = Path(__file__).with_name("unbound_keeper.py")
+    with (folder / LOG).open("w") as log:
+        subprocess.run(
+            [sys.executable, "-I", str(script), program, str(linger_s)],
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            start_new_session=True,
+            check=False,
+        )
+    if not (folder / PORT).exists():
+        errors = [line for line in (folder / LOG).read_text(errors="replace").splitlines() if "error" in line.lower()]
+        raise OurFaultError(
+            f"Unbound did not start: {errors[0] if errors else 'it gave no reason'}. Its log is {folder / LOG}. "
+            "Correct that, or name another resolver in EVERYTAB_DNS."
+        )

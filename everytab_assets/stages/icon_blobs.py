@@ -1,0 +1,141 @@
+"""Downloads each distinct icon URL once, into packs."""
+
+from collections.abc import Iterator
+
+from everytab_assets.model.tables.fetch_outcome import FetchOutcome
+from everytab_assets.model.tables.icon_blobs import ICON_BLOBS
+from everytab_assets.net.fetcher import fetch_all
+from everytab_assets.net.fetcher.uplink import MOST_WITNESSES
+from everytab_assets.net.fetcher.visits import MOST_URLS_PER_VISIT
+from everytab_assets.net.jobs import Fetched, Job
+from everytab_assets.parsing.data_uri import decode_data_uri
+from everytab_assets.parsing.sniff import sniff
+from everytab_assets.stages.framework import Output, Resumable, Stage, Task
+from everytab_assets.stages.framework.exclusions import create_excluded, exclusions_digest, load_blocklist
+
+_ACCEPT = "image/png,image/x-icon,image/svg+xml,image/*;q=0.8,*/*;q=0.5"
+_SETTINGS = ("allow_networks", "most_icon_bytes", "most_redirects")
+
+# A name that our resolver failed on gets its second try here.
+_URLS = """
+    SELECT url, position, host, icon_host, addresses, names.outcome AS name_outcome, names.detail AS name_detail,
+           coalesce(names.outcome IN ('ok', 'resolver_failed'), true) AS is_wanted
+    FROM icons LEFT JOIN icon_resolutions names USING (icon_host) WHERE icons.outcome = 'ok'
+"""
+_REDIRECT_HOST = r"rtrim(regexp_extract(redirected_to, '^https?://(\[[^\]]*\]|[^/:]*)', 1), '.')"
+
+
+def download_icons(task: Task) -> Output:
+    task.db.execute(f"CREATE VIEW candidates AS {_URLS}")
+    wanted = "SELECT DISTINCT url FROM candidates WHERE is_wanted"
+    with Resumable(task, wanted, key="url", reusable=_reusable(task), packs=True) as work:
+        _store_data_uris(task, work)
+        _download(task, work)
+    task.db.execute(f"CREATE VIEW downloads AS {work.finished}")
+    redirect_hosts = f"SELECT DISTINCT {_REDIRECT_HOST} FROM downloads WHERE redirected_to IS NOT NULL"
+    create_excluded(task.db, task.job.workspace, redirect_hosts)
+    return Output(f"""
+        SELECT downloads.* FROM downloads ANTI JOIN excluded ON name = {_REDIRECT_HOST}
+        UNION ALL BY NAME
+        SELECT url, redirected_to, 'blocked' AS outcome, excluded.detail
+        FROM downloads JOIN excluded ON name = {_REDIRECT_HOST}
+        UNION ALL BY NAME
+        SELECT DISTINCT url, name_outcome AS outcome, name_detail AS detail FROM candidates WHERE NOT is_wanted
+    """)
+
+
+def _reusable(task: Task) -> str:
+    """All but the losses that a name or a setting caused which may have changed since."""
+    before = task.previous.settings if task.previous else {}
+    now = task.settings.model_dump(mode="json", include=set(_SETTINGS)) | exclusions_digest(task.job)
+    causes = {
+        "allow_networks": FetchOutcome.private_address,
+        "most_icon_bytes": FetchOutcome.too_large,
+        "most_redirects": FetchOutcome.bad_redirect,
+        "exclusions": FetchOutcome.blocked,
+    }
+    changed = "".join(f" AND outcome != '{lost}'" for name, lost in causes.items() if before.get(name) != now[name])
+    return f"(redirected_to IS NOT NULL OR outcome NOT IN ('no_such_name', 'no_address', 'private_address')){changed}"
+
+
+def _store_data_uris(task: Task, work: Resumable) -> None:
+    most_bytes = task.settings.most_icon_bytes
+    for (url,) in task.spool(f"SELECT url FROM ({work.pending}) WHERE url ILIKE 'data:%'"):
+        try:
+            blob = decode_data_uri(url)
+        except ValueError:
+            _lose(work, url, None, FetchOutcome.bad_url, "a malformed data URI")
+            continue
+        if len(blob) > most_bytes:
+            _lose(work, url, None, FetchOutcome.too_large, f"the body is over {most_bytes:,} bytes")
+        else:
+            _keep(work, url, None, blob)
+
+
+def _download(task: Task, work: Resumable) -> None:
+    def finish(fetched: Fetched) -> None:
+        url = fetched.job.url
+        redirected_to = None if fetched.url == url else fetched.url
+        if fetched.reply:
+            _keep(work, url, redirected_to, fetched.reply.body)
+        else:
+            _lose(work, url, redirected_to, fetched.outcome, fetched.detail)
+
+    if not (queue := task.spool(_queue(work.pending))):
+        return
+    fetch_all(
+        task.settings,
+        (Job(url, tuple(addresses or ()), shared) for url, addresses, shared in queue),
+        finish,
+        most_bytes=task.settings.most_icon_bytes,
+        accept=_ACCEPT,
+        blocked=load_blocklist(task.job.workspace),
+        note=task.progress.note,
+        failures_expected=task.job.options.retry_failed,
+        answered_before=list(_answered_before(task)),
+        shard=(task.job.shard or 0, task.job.shards),
+        scratch=task.scratch,
+    )
+
+
+def _queue(pending: str) -> str:
+    """A site's URLs together, and the sites shuffled. A CDN's come in small lots, from the start to the end."""
+    domain = r"regexp_extract({}, '[^.]*\.?[^.]*$')"
+    return f"""
+        WITH urls AS (
+            SELECT url, any_value(icon_host) AS icon_host, min(position) AS position, min(host) AS host
+            FROM candidates SEMI JOIN ({pending}) USING (url) WHERE icon_host IS NOT NULL GROUP BY url
+        ), lots AS (
+            SELECT *, (row_number() OVER (PARTITION BY icon_host ORDER BY position, url) - 1) AS place FROM urls
+        )
+        SELECT url, addresses, {domain.format("host")} != {domain.format("icon_host")} OR place >= {MOST_URLS_PER_VISIT}
+        FROM lots LEFT JOIN icon_resolutions USING (icon_host)
+        ORDER BY hash(icon_host, place // {MOST_URLS_PER_VISIT}), split_part(url, '/', 1), place
+    """
+
+
+def _answered_before(task: Task) -> Iterator[Job]:
+    """What is left after a kill may be all the dead sites, which must not look like a dead network."""
+    rows = task.db.execute(f"""
+        WITH worked AS (
+            SELECT url FROM (FROM journaled UNION ALL FROM earlier)
+            WHERE outcome IN ('ok', 'not_found') AND redirected_to IS NULL AND url NOT ILIKE 'data:%' LIMIT 1000
+        )
+        SELECT max(url), addresses FROM candidates SEMI JOIN worked USING (url)
+        WHERE addresses IS NOT NULL GROUP BY addresses LIMIT {MOST_WITNESSES}
+    """).fetchall()
+    return (Job(url, tuple(addresses)) for url, addresses in rows)
+
+
+def _keep(work: Resumable, url: str, redirected_to: str | None, blob: bytes) -> None:
+    if sniff(blob):
+        work.add((url, *work.packs.add(blob), redirected_to, "ok", None))
+    else:
+        _lose(work, url, redirected_to, FetchOutcome.wrong_content, "not an image" if blob else "empty")
+
+
+def _lose(work: Resumable, url: str, redirected_to: str | None, outcome: FetchOutcome, detail: str | None) -> None:
+    work.add((url, None, None, None, None, redirected_to, outcome.value, detail))
+
+
+STAGE = Stage(ICON_BLOBS, download_icons, settings=_SETTINGS, depends_on=exclusions_digest, fetches=True)

@@ -1,0 +1,22 @@
+"""Resolves each distinct icon host once."""
+
+from everytab_assets.model.tables.icon_resolutions import ICON_RESOLUTIONS
+from everytab_assets.net.resolver import Resolution, resolve_all
+from everytab_assets.stages.framework import Output, Resumable, Stage, Task
+
+_NAMES = "SELECT DISTINCT icon_host FROM icons WHERE outcome = 'ok' AND icon_host IS NOT NULL"
+
+
+def resolve_icon_hosts(task: Task) -> Output:
+    with Resumable(task, _NAMES, key="icon_host", basis=task.settings.allow_networks) as work:
+
+        def finish(name: str, found: Resolution) -> None:
+            work.add((name, list(found.addresses) or None, found.outcome.value, found.detail))
+
+        # In the order of their hashes, so that no provider's name servers get all their names at once.
+        if names := task.spool(f"{work.pending} ORDER BY hash(icon_host)"):
+            resolve_all(task.settings, (name for (name,) in names), finish, task.progress.note)
+    return Output(work.finished)
+
+
+STAGE = Stage(ICON_RESOLUTIONS, resolve_icon_hosts, settings=("allow_networks",), fetches=True)

@@ -1,0 +1,3 @@
+from everytab_assets_tests.net.webs import web
+
+__all__ = ["web"]

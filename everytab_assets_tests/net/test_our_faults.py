@@ -1,0 +1,149 @@
+import os
+import resource
+import signal
+import socket
+from contextlib import ExitStack
+
+import pytest
+
+from everytab_assets.demo import Reply, Site
+from everytab_assets.demo.web.certificates import Authority
+from everytab_assets.model.errors import OurFaultError
+from everytab_assets.net import loop
+from everytab_assets.net.curl import Curl, TransferError, Trouble
+from everytab_assets.net.fetcher import fetch_all
+from everytab_assets.net.jobs import Job
+from everytab_assets_tests.net.webs import KEPT_ALIVE, bare_server, fetch, outcomes, serve, settings_for, unused_port
+
+IMPATIENT = {"outage_patience_s": 0.3}
+
+
+def jobs_at(port, count, scheme="http"):
+    return [Job(f"{scheme}://s{n}.test:{port}/0.png", ("127.0.0.1",)) for n in range(count)]
+
+
+def sites(web, count):
+    web.put(*(Site(f"s{n}.test", replies={"/0.png": Reply(b"hi")}) for n in range(count)))
+
+
+def test_a_network_that_stays_gone_fails_the_run_and_blames_no_site(web):
+    results, notes = [], []
+    with pytest.raises(OurFaultError, match="network is gone"):
+        jobs = jobs_at(unused_port(), 200)
+        fetch_all(settings_for(web, **IMPATIENT), jobs, results.append, most_bytes=9, note=notes.append)
+    assert results == []
+    assert "Waiting" in notes[0]
+
+
+def test_a_network_that_comes_back_loses_nothing(web):
+    port = unused_port()
+    sites(web, 60)
+    with ExitStack() as later:
+
+        def come_back(_note):
+            later.enter_context(bare_server(lambda _path: [KEPT_ALIVE], port))
+
+        assert set(outcomes(fetch(web, jobs_at(port, 60), {"outage_patience_s": 5}, note=come_back))) == {"ok"}
+
+
+@pytest.mark.parametrize("how", ["a site that works", "a site that worked before", "failures are expected"])
+def test_many_dead_sites_are_no_outage_given(web, how):
+    sites(web, 60)
+    dead, alive = jobs_at(unused_port(), 60), jobs_at(80, 1)
+    jobs, options = {
+        "a site that works": (alive + dead, {}),
+        "a site that worked before": (dead, {"answered_before": alive}),
+        "failures are expected": (dead, {"failures_expected": True}),
+    }[how]
+    assert outcomes(fetch(web, jobs, **options)).count("unreachable") == 60
+
+
+def test_wrong_trusted_roots_fail_the_run_and_blame_no_site(web, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(Authority("another", tmp_path).root_file))
+    sites(web, 40)
+    results = []
+    with pytest.raises(OurFaultError, match="trusted roots"):
+        fetch_all(settings_for(web, **IMPATIENT), jobs_at(443, 40, "https"), results.append, most_bytes=9)
+    assert results == []
+
+
+def test_a_resolver_that_is_down_fails_the_run_and_blames_no_site(web):
+    with socket.socket(type=socket.SOCK_DGRAM) as silent:
+        silent.bind(("127.0.0.1", 0))
+        settings = settings_for(web, dns=f"127.0.0.1:{silent.getsockname()[1]}", dns_deadline_s=0.1, **IMPATIENT)
+        results = []
+        with pytest.raises(OurFaultError, match="resolver"):
+            fetch_all(settings, [Job("http://site.test/a")], results.append, most_bytes=9)
+    assert results == []
+
+
+@pytest.mark.parametrize("recovers", [True, False])
+def test_running_out_of_file_descriptors_is_waited_out_or_named(web, recovers):
+    sites(web, 3)
+    limits, results = resource.getrlimit(resource.RLIMIT_NOFILE), []
+
+    def restore(_note=""):
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+    def jobs():
+        yield from jobs_at(80, 2)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (3, limits[1]))  # by now the fetcher is set up
+
+    def run():
+        note = restore if recovers else lambda _note: None
+        fetch_all(settings_for(web, outage_patience_s=1), jobs(), results.append, most_bytes=9, note=note)
+
+    try:
+        if recovers:
+            run()
+        else:
+            with pytest.raises(OurFaultError, match="Too many open files"):
+                run()
+    finally:
+        restore()
+    assert [result.outcome for result in results] == ["ok"] * 2 * recovers
+
+
+def test_bodies_in_flight_have_a_bound_that_is_no_fault_of_the_sites(web):
+    (url,) = serve(web, "site.test", reply=Reply(bytes(50_000)))
+
+    async def get():
+        async with Curl("test", most_held_bytes=10_000) as curl:
+            await curl.get(url, most_bytes=100_000, deadline_s=15, connect_to=f"127.0.0.1:{web.ports['http']}")
+
+    with pytest.raises(TransferError) as raised:
+        loop.run(get())
+    assert raised.value.kind is Trouble.LOCAL
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_run_by_its_handler_and_blames_no_site(web, number):
+    class Stopped(BaseException):
+        pass
+
+    def stop(*_):
+        raise Stopped
+
+    results = []
+
+    def finish(result):
+        results.append(result.outcome)
+        os.kill(os.getpid(), number)
+
+    urls = serve(web, "quick.test") + serve(web, "slow.test", reply=Reply(delay=60))
+    before = signal.signal(number, stop)
+    try:
+        with pytest.raises(Stopped):
+            fetch_all(settings_for(web), map(Job, urls), finish, most_bytes=1000)
+        assert signal.getsignal(number) is stop
+    finally:
+        signal.signal(number, before)
+    assert results == ["ok"]
+
+
+def test_an_error_in_storing_a_result_ends_the_run(web):
+    def finish(_result):
+        raise OSError("the disk is full")
+
+    with pytest.raises(OSError, match="disk is full"):
+        fetch_all(settings_for(web), map(Job, serve(web, "site.test", 20)), finish, most_bytes=1000)
