@@ -1,4 +1,4 @@
-"""Serves the site on loopback, with the ranges, compression and caching that CloudFront gives it."""
+"""Serves the site on loopback, with the ranges and compression that CloudFront gives it."""
 
 import errno
 import re
@@ -15,9 +15,9 @@ from isal import igzip
 
 from everytab_assets.model.errors import EverytabError
 from everytab_assets.storage.folder import Folder
-from everytab_assets.storage.location import BINARY, HTML, IMMUTABLE, JSON, SHORT_LIVED, Location
+from everytab_assets.storage.location import BINARY, HTML, JSON, Location
+from everytab_assets.storage.releases import INDEX_KEY
 
-INDEX = "index.html"
 _TYPES = {".html": HTML, ".json": JSON, ".js": "text/javascript; charset=utf-8", ".txt": "text/plain; charset=utf-8"}
 _COMPRESSED_SIZES = range(1_000, 10_000_001)
 _RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
@@ -76,21 +76,21 @@ class SiteServer(ThreadingHTTPServer):
 
 
 def require_site(site: Location) -> None:
-    if site.size(INDEX) is None:
+    if site.size(INDEX_KEY) is None:
         raise EverytabError(f"There is no site at {site} yet. Build one with `everytab run`, or try `everytab demo`.")
 
 
 def site_response(site: Location, request: Request) -> Response:
     if request.method not in ("GET", "HEAD"):
         return _refusal(HTTPStatus.METHOD_NOT_ALLOWED, {"Allow": "GET, HEAD"})
-    key = request.path.removeprefix("/") or INDEX
+    key = request.path.removeprefix("/") or INDEX_KEY
     if not _is_inside(site, key) or (size := site.size(key)) is None:
         return _refusal(HTTPStatus.NOT_FOUND)
     content_type = _TYPES.get(PurePosixPath(key).suffix, BINARY)
     headers = {
         "Content-Type": content_type,
-        # Every folder of the site is named for its content; the files at the root are not.
-        "Cache-Control": IMMUTABLE if "/" in key else SHORT_LIVED,
+        # A reload must show the operator a new release or a takedown at once.
+        "Cache-Control": "no-cache",
         "Accept-Ranges": "bytes",
         "Vary": "Accept-Encoding",
     }

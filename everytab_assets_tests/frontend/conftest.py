@@ -29,7 +29,7 @@ def new_page(browser):
     def new(device=DESKTOP, *, strict=True, **options):
         contexts.append(browser.new_context(**device | options))
         page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: errors.append(error.stack))
+        page.on("pageerror", lambda error: errors.append(error.stack or error.message))
         if strict:
             page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
         return page

@@ -1,6 +1,13 @@
 """What a visitor sees of the wall, and does to it."""
 
+import io
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
 from playwright.sync_api import Locator, Page
+
+_AXE = Path(__file__).parents[2] / "frontend/node_modules/axe-core/axe.min.js"
 
 # Row by row, the hosts of the tabs in the window; null while any of it is bare.
 IN_VIEW = """() => {
@@ -9,11 +16,14 @@ IN_VIEW = """() => {
   const area = boxes.reduce(
     (sum, [box]) => sum + box.width * (Math.min(box.bottom, innerHeight) - Math.max(box.top, 0)), 0);
   const full = Math.abs(area - innerWidth * innerHeight) < innerWidth;
-  return full || !document.getElementById('end').hidden ? boxes.map(([, tab]) => tab.dataset.host) : null;
+  const end = document.getElementById('end');
+  return full || (!end.hidden && end.getBoundingClientRect().top < innerHeight) ? boxes.map(([, tab]) => tab.dataset.host) : null;
 }"""
 
 _TO_THE_END = """async () => {
   const seen = new Map();
+  scrollTo(0, 0);
+  await new Promise(requestAnimationFrame);
   for (let last = false; !last; ) {
     last = !document.getElementById('end').hidden && scrollY + innerHeight >= document.body.scrollHeight - 1;
     for (const tab of document.querySelectorAll('[role=tab]')) seen.set(+tab.ariaPosInSet, tab.dataset.host);
@@ -22,6 +32,15 @@ _TO_THE_END = """async () => {
     if (performance.now() > 60000) throw new Error('The wall never ended');
   }
   return [...seen].sort((a, b) => a[0] - b[0]).map(([, host]) => host);
+}"""
+
+_RUSH = """async (tabs) => {
+  const deadline = performance.now() + 60000 + tabs * 2;
+  while (+document.querySelector('[role=tab]:last-child').ariaPosInSet < tabs) {
+    scrollBy(0, 1e5);
+    await new Promise(requestAnimationFrame);
+    if (performance.now() > deadline) throw new Error('The wall stopped short');
+  }
 }"""
 
 
@@ -42,3 +61,21 @@ def tab_of(page: Page, host: str) -> Locator:
 
 def focused_host(page: Page) -> str | None:
     return page.evaluate("() => document.activeElement.dataset.host")  # type: ignore[no-any-return]
+
+
+def pixels(page: Page, box: Any) -> Image.Image:
+    """What is painted in a bounding box."""
+    return Image.open(io.BytesIO(page.screenshot(clip=box))).convert("RGB")
+
+
+def serious_violations(page: Page) -> list[str]:
+    """What axe rates serious or critical. `npm ci --prefix frontend` installs it."""
+    if not page.evaluate("() => 'axe' in window"):
+        page.evaluate(_AXE.read_text(encoding="utf-8"))
+    found = page.evaluate("async () => (await axe.run({iframes: false, resultTypes: ['violations']})).violations")
+    return [f"{each['id']}: {each['nodes'][0]['html']}" for each in found if each["impact"] in ("serious", "critical")]
+
+
+def rush_past(page: Page, tabs: int) -> None:
+    """Jumps to the foot of the wall until that many tabs are behind."""
+    page.evaluate(_RUSH, tabs)

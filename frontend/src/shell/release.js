@@ -1,7 +1,6 @@
 /** Which release the page shows. An open page outlives the one that it came with. */
 /** @import { Config } from "../types.js" */
 import { byId } from "./dom.js";
-import { notice } from "./notice.js";
 
 const WAIT_MS = 15000;
 // Found by pattern: parsing the whole page would have the browser check its style against our policy.
@@ -9,9 +8,15 @@ const CONFIG = /id="config">(\{.*?)<\//;
 
 /** @type {Config} */
 let current = JSON.parse(byId("config").textContent);
+let outdated = false;
 
 export function config() {
   return current;
+}
+
+/** The site has moved on to a format that this page cannot read. */
+export function isOutdated() {
+  return outdated;
 }
 
 /** Reads `index.html` again. True if it names a new release, which is then the current one. */
@@ -19,15 +24,14 @@ export async function refresh() {
   /** @type {Config} */
   let latest;
   try {
-    const response = await fetch(location.pathname, { cache: "no-cache", signal: AbortSignal.timeout(WAIT_MS) });
+    const page = location.origin + location.pathname;
+    const response = await fetch(page, { cache: "no-cache", signal: AbortSignal.timeout(WAIT_MS) });
     latest = JSON.parse(CONFIG.exec(await response.text())?.[1] ?? "");
   } catch {
     return false;
   }
-  if (latest.format !== current.format) {
-    notice("EveryTab has been updated. Reload the page for more tabs.");
-    return false;
-  }
+  outdated = latest.format !== current.format;
+  if (outdated) latest = { ...current, folders: [] };
   if (JSON.stringify(latest) === JSON.stringify(current)) return false;
   current = latest;
   dispatchEvent(new Event("release"));

@@ -5,8 +5,13 @@ import { siteUrl } from "../wall/tab.js";
 // Its own origin, so that its storage works; no top navigation, dialogs or downloads, and popups inherit all that.
 const SANDBOX = "allow-scripts allow-same-origin allow-forms allow-popups";
 const SLOW_MS = 4000;
+// Most sites have painted this long after they answer, though `load` may wait many seconds for their last advert.
+const PAINT_MS = 700;
 
-/** @typedef {"loading" | "slow" | "loaded" | "refused" | "insecure" | "unreachable"} FrameState */
+/**
+ * The frame shows while `arriving`, `straggling` and `loaded`; the card shows in every other state.
+ * @typedef {"loading" | "slow" | "arriving" | "straggling" | "loaded" | "refused" | "insecure" | "unreachable"} FrameState
+ */
 
 /**
  * @param {Tab} tab
@@ -24,35 +29,41 @@ export function frameSite(tab, parent, report, signal) {
   frame.referrerPolicy = "no-referrer";
   frame.title = tab.title || tab.host;
   frame.src = siteUrl(tab);
-  const timer = setTimeout(report, SLOW_MS, "slow");
+  const seen = { answered: false, painted: false, loaded: false, slow: false };
 
-  function remove() {
-    clearTimeout(timer);
-    frame.remove();
+  /** @param {keyof typeof seen} event */
+  function note(event) {
+    seen[event] = true;
+    if (!frame.isConnected) return;
+    if (seen.answered && seen.loaded) report("loaded");
+    else if (seen.painted) report(seen.slow ? "straggling" : "arriving");
+    else if (seen.slow) report("slow");
   }
 
   /** @param {FrameState} state */
-  function settle(state) {
+  function giveUp(state) {
     if (!frame.isConnected) return;
-    clearTimeout(timer);
-    if (state !== "loaded") remove();
+    frame.remove();
     report(state);
   }
 
   // A frame fires `load` for the browser's error page too, so only a request of our own can tell that a site is gone.
-  const answered = fetch(frame.src, { method: "HEAD", mode: "no-cors", credentials: "omit", signal });
-  const loaded = new Promise((resolve) => frame.addEventListener("load", resolve));
-  Promise.all([answered, loaded]).then(
-    () => settle("loaded"),
-    () => settle("unreachable"),
+  fetch(frame.src, { method: "HEAD", mode: "no-cors", credentials: "omit", signal }).then(
+    () => {
+      note("answered");
+      setTimeout(note, PAINT_MS, "painted");
+    },
+    () => giveUp("unreachable"),
   );
+  frame.addEventListener("load", () => note("loaded"));
+  setTimeout(note, SLOW_MS, "slow");
   // The policy stops a frame that moves to plain http.
   document.addEventListener(
     "securitypolicyviolation",
-    (event) => event.effectiveDirective === "frame-src" && settle("insecure"),
+    (event) => event.effectiveDirective === "frame-src" && giveUp("insecure"),
     { signal },
   );
-  signal.addEventListener("abort", remove);
+  signal.addEventListener("abort", () => frame.remove());
   report("loading");
   parent.append(frame);
 }

@@ -13,11 +13,16 @@ import { frameSite } from "./frame.js";
 const REASONS = {
   loading: "Loading…",
   slow: "This site is slow to load. It will appear here when it does.",
+  arriving: "",
+  straggling: "This site is slow to load.",
   loaded: "",
   refused: "This site prefers a tab of its own.",
   insecure: "This site uses plain http, so it needs a tab of its own.",
   unreachable: "This site did not answer here. It may have moved or closed.",
 };
+// Names that never exist (RFC 2606), as in the demo.
+const RESERVED = /\.(test|example)$/;
+const INVENTED = "This site is invented, so there is nothing to load.";
 const FRAME = { width: 1180, least: 520, most: 860 };
 const CARD = { width: 560, least: 400, most: 400 };
 const MARGIN = 16;
@@ -81,7 +86,7 @@ export class SiteWindow {
       byId("view"),
       (state) => {
         element.dataset.state = state;
-        byId("card-why").textContent = REASONS[state];
+        byId("card-why").textContent = state === "unreachable" && RESERVED.test(tab.host) ? INVENTED : REASONS[state];
       },
       loading.signal,
     );

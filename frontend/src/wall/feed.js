@@ -13,8 +13,10 @@ const LONGEST_PAUSE_MS = 15000;
 /** @typedef {{path: string, dealer?: Dealer}} Waiting A bundle to fetch. It has a dealer if it was tried before. */
 
 export class Feed extends Shelf {
-  /** @type {Waiting[]} */
+  /** The next bundle, then any that get another turn once the order has run out. @type {Waiting[]} */
   #queue = [];
+  /** @type {Iterator<string, undefined>} */
+  #order = [].values();
   #taken = new Set();
   #wanted = 0;
   #fetching = false;
@@ -47,14 +49,28 @@ export class Feed extends Shelf {
   }
 
   #plan() {
-    const paths = bundleOrder(config().folders, this.#seed);
-    this.#queue = paths.filter((path) => !this.#taken.has(path)).map((path) => ({ path }));
+    const { folders } = config();
+    this.#order = bundleOrder(folders, this.#seed);
+    for (const { path, dealer } of this.#queue) if (!dealer) this.#taken.delete(path);
+    this.#queue = this.#queue.filter((bundle) => bundle.dealer && folders.some(({ path }) => bundle.path.startsWith(path)));
+    this.#queueNext();
+  }
+
+  #queueNext() {
+    let path;
+    do path = this.#order.next().value;
+    while (this.#taken.has(path));
+    if (!path) return;
+    this.#taken.add(path);
+    this.#queue.unshift({ path });
   }
 
   async #fill() {
     this.#fetching = true;
     while (this.#isShort()) {
-      const lost = await this.#fetch(/** @type {Waiting} */ (this.#queue.shift()));
+      const bundle = /** @type {Waiting} */ (this.#queue.shift());
+      this.#queueNext();
+      const lost = await this.#fetch(bundle);
       this.#onChange();
       this.#failuresInARow = lost ? this.#failuresInARow + 1 : 0;
       // One bad bundle costs no wait; an outage is not hammered.
@@ -66,7 +82,6 @@ export class Feed extends Shelf {
 
   /** Adds a bundle's tabs, in two tries at most. True if some are lost for now. @param {Waiting} bundle */
   async #fetch({ path, dealer = new Dealer(this.#seed + path) }) {
-    this.#taken.add(path);
     let failure = await this.#read(path, "default", dealer);
     // The release that had this bundle may be gone; then the queue is already the new one's.
     if (failure === "missing" && (await refresh())) return false;

@@ -1,6 +1,7 @@
 /** Draws the rows in and near view, and no others, so that the DOM never grows. */
 /** @import { Tab, TabList } from "../types.js" */
 import { byId, reducedMotion } from "../shell/dom.js";
+import { isOutdated } from "../shell/release.js";
 import { Geometry } from "./geometry.js";
 import { hostName } from "./host-name.js";
 import { tabElement } from "./tab-element.js";
@@ -24,6 +25,8 @@ export class Grid {
   /** Where the wall was when results took its place. */
   #left = { first: 0, current: 0 };
   #frame = 0;
+  /** Focus is due to a tab that is still being read back from storage. */
+  #focusOwed = false;
 
   /** @param {TabList} feed */
   constructor(feed) {
@@ -48,7 +51,7 @@ export class Grid {
     const spare = Math.ceil(screenRows * SPARE_SCREENS);
     const first = Math.max(0, row - spare) * columns;
     const end = Math.min(first + (screenRows + 1 + 2 * spare) * columns, list.length);
-    const hadFocus = this.element.contains(document.activeElement);
+    const hadFocus = this.element.contains(document.activeElement) || this.#focusOwed;
 
     this.#fitHeight();
     this.#drawRange(first, end, moved);
@@ -60,7 +63,7 @@ export class Grid {
 
     const ending = byId("end");
     ending.hidden = list !== this.#feed || Boolean(list.growing);
-    if (!ending.hidden) ending.textContent = list.length ? "That was every tab." : "There are no tabs here.";
+    if (!ending.hidden) ending.textContent = lastWords(list);
   }
 
   /** Shows search results in the wall's place, or with null the wall, where it was. @param {TabList | null} results */
@@ -186,5 +189,12 @@ export class Grid {
       if (element.tabIndex !== tabIndex) element.tabIndex = tabIndex;
       if (focus && tabIndex === 0) element.focus({ preventScroll: true });
     }
+    this.#focusOwed = focus && this.current < this.list.length && !this.list.at(this.current);
   }
+}
+
+/** @param {TabList} feed */
+function lastWords(feed) {
+  if (isOutdated()) return "EveryTab has been updated. Reload the page for more tabs.";
+  return feed.length ? "That was every tab." : "There are no tabs here.";
 }
