@@ -8,9 +8,12 @@ from dataclasses import dataclass
 
 from everytab_assets.model.build import Build, Sample
 from everytab_assets.model.phases import RELEASE
-from everytab_assets.model.tables import CRAWL_INDEX, SITE, TABLES
+from everytab_assets.model.settings import Settings
+from everytab_assets.model.tables import CRAWL_INDEX, HOSTS, SITE, TABLES
+from everytab_assets.model.text import human_bytes
 from everytab_assets.operations.seeding import can_seed, seed
 from everytab_assets.reporting.losses import Losses
+from everytab_assets.reporting.plain_text import funnel_text, rows_text, stages_text
 from everytab_assets.reporting.preview import first_rows
 from everytab_assets.stages.framework import Job, Progress, materialize
 from everytab_assets.stages.pipeline import STAGES
@@ -29,6 +32,19 @@ class DryRun:
     rows: dict[str, list[dict[str, str]]]
     """The first rows of each asset that was asked for."""
     site_files: dict[str, int]
+    settings: Settings
+
+    def __str__(self) -> str:
+        parts = [f"Dry run of {self.losses.build}, on up to {self.settings.dry_run_rows:,} hosts. Nothing was changed."]
+        for name, rows in self.rows.items():
+            (manifest,) = self.losses.stages[name].manifests
+            size = f"{sum(manifest.tally.outcomes.values()):,} rows, {human_bytes(manifest.bytes)}"
+            parts.append(f"{name} would get {size}:\n{rows_text(rows)}")
+        if self.site_files:
+            size = human_bytes(sum(self.site_files.values()))
+            parts.append(f"{self.settings.site_place} would get {len(self.site_files):,} files, {size}.")
+        parts.append(stages_text(self.losses, self.settings))
+        return "\n\n".join([*parts, funnel_text(self.losses)] if HOSTS.name in self.rows else parts)
 
 
 def dry_run(real: Job, assets: Sequence[str], progress_for: Callable[[str], Progress]) -> DryRun:
@@ -52,7 +68,9 @@ def dry_run(real: Job, assets: Sequence[str], progress_for: Callable[[str], Prog
             name: stage if name in wanted else dataclasses.replace(stage, manifests=[])
             for name, stage in losses.stages.items()
         }
-        return DryRun(Losses(job.build, 1, shown), rows, workspace.site.sizes("") if SITE.name in wanted else {})
+        return DryRun(
+            Losses(job.build, 1, shown), rows, workspace.site.sizes("") if SITE.name in wanted else {}, real.settings
+        )
 
 
 def _plan(wanted: Sequence[str], is_given: Callable[[str], bool]) -> dict[str, bool]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from everytab_assets.model.build import Build, shard_of
+from everytab_assets.model.build import COMPANION_CRAWLS, Build, shard_of
 from everytab_assets.model.errors import EverytabError
 from everytab_assets.model.tables import (
     BEST_ICONS,
@@ -17,12 +17,17 @@ from everytab_assets.model.tables import (
     TAB_BUNDLES,
 )
 from everytab_assets.model.tables.table import KEPT, Table
-from everytab_assets.model.text import human_bytes
+from everytab_assets.model.text import human_bytes, printable
+from everytab_assets.parsing.urls import normal_host
+from everytab_assets.reporting.plain_text import aligned
+from everytab_assets.storage.builds import read_build
 from everytab_assets.storage.location import Location
 from everytab_assets.storage.lookup import rows_where
 from everytab_assets.storage.partition import ROWS, Partition
 from everytab_assets.storage.releases import bundle_key, read_releases
 from everytab_assets.storage.takedowns import read_takedowns
+
+_MOST_LETTERS = 240
 
 Row = dict[str, Any]
 
@@ -56,6 +61,36 @@ _SUBJECTS: dict[str, Callable[[Row], str]] = {
         f"bundle {row['bundle']}, with {'its icon' if row['has_icon'] else 'a globe'}" if _kept(row) else ""
     ),
 }
+
+
+def explain_typed(store: Location, build: Build, shards: int, typed: str) -> str:
+    """The story of a host as someone typed it, or of its twin with or without `www.`, or of its own capture."""
+    try:
+        host = normal_host(typed)
+    except ValueError:
+        raise EverytabError(f"“{printable(typed)}” is not a host name or a URL.") from None
+    twin = host.removeprefix("www.") if host.startswith("www.") else f"www.{host}"
+    stories = [_story(build, host, steps)] if (steps := explain(store, build, shards, host)) else []
+    if not steps:
+        why_not = (
+            "Either the crawl lacks it, or the sample left it out" if build.sample else "The crawl has no page of it"
+        )
+        stories.append(f"{host} is not in {build}. {why_not}.")
+    if not any(step.asset == TAB_BUNDLES.name for step in steps):
+        twins = explain(store, build, shards, twin)
+        stories += [_story(build, twin, twins)] if twins and twins[0].outcome not in ("not_built", "taken_down") else []
+    for companion in (Build(crawl) for crawl in COMPANION_CRAWLS if crawl != build.crawl):
+        if (record := read_build(store, companion)) and (steps := explain(store, companion, record.shards, host)):
+            stories.append(_story(companion, host, steps))
+    return "\n\n".join(stories)
+
+
+def _story(build: Build, host: str, steps: list[Step]) -> str:
+    rows = []
+    for step in steps:
+        first, *more = [printable(text, _MOST_LETTERS) for text in (step.subject, step.detail) if text] or [""]
+        rows += [(step.asset, step.outcome, first), *(("", "", text) for text in more)]
+    return "\n".join([f"{host} in {build}", *(f"  {line}" for line in aligned(rows, "<<<"))])
 
 
 def explain(store: Location, build: Build, shards: int, host: str) -> list[Step]:

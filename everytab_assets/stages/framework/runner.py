@@ -15,11 +15,21 @@ from typing import Any
 import duckdb
 
 from everytab_assets.model.errors import OurFaultError
+from everytab_assets.model.tables.table import Table
 from everytab_assets.model.text import sql_text
 from everytab_assets.reporting.tally import count_outcomes
 from everytab_assets.stages.framework.stage import Output, Stage
 from everytab_assets.stages.framework.task import Job, Progress, Task
-from everytab_assets.storage.partition import ROWS, Manifest, StoredFile, create_views, parquet_sql, partitions_of
+from everytab_assets.storage.partition import (
+    ROWS,
+    Manifest,
+    StoredFile,
+    Tally,
+    create_views,
+    open_table,
+    parquet_sql,
+    partitions_of,
+)
 
 # Small row groups keep a table of icons or links within DuckDB's memory while it is written.
 _PARQUET = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE 16384"
@@ -65,6 +75,14 @@ def materialize(stage: Stage, job: Job, progress: Progress | None = None) -> Mat
             for clean_up in task.after_commit:
                 clean_up()
         return Materialized(manifest, skipped=False)
+
+
+def recount(table: Table, job: Job) -> Tally:
+    """Counts a stored partition afresh, and its input from the tables upstream as they now stand."""
+    with job.workspace.database() as db:
+        for each in (*table.upstream, table):
+            open_table(db, job.store, each, job.build, job.shards, job.shard)
+        return count_outcomes(db, table)
 
 
 def follows_from_inputs(manifest: Manifest, inputs: dict[str, list[Manifest]]) -> bool:

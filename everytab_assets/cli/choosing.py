@@ -1,0 +1,27 @@
+"""The options with which a command picks a stored build."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from everytab_assets.model.build import Build
+    from everytab_assets.storage.location import Location
+
+
+def build_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    command = click.option("--sample", metavar="N|P%|full", help="That sample, or the full crawl.")(command)
+    return click.option("--crawl", metavar="ID", help="By default the last run's.")(command)
+
+
+def chosen_build(store: "Location", crawl: str | None, sample: str | None) -> "tuple[Build, int]":
+    """The build that ran last among those that fit, and its shards."""
+    from everytab_assets.model.build import Build, Sample, crawl_name, is_common_crawl
+    from everytab_assets.reporting.losses import last_run
+    from everytab_assets.storage.builds import stored_builds
+
+    if crawl and crawl.strip().lower() == "latest":
+        crawl = max((each.crawl for each in stored_builds(store) if is_common_crawl(each.crawl)), default=None)
+    scope = sample and ("full" if sample.strip().lower() == "full" else Build("", Sample.parse(sample)).scope)
+    return last_run(store, crawl_name(crawl) if crawl else None, scope or None)

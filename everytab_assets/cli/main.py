@@ -1,0 +1,45 @@
+"""The `everytab` command. Each file in `commands/` is one subcommand."""
+
+import importlib
+import os
+import pkgutil
+import sys
+
+import click
+
+from everytab_assets.cli import commands
+from everytab_assets.model.errors import EverytabError
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(self._modules())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = self._modules().get(cmd_name)
+        return importlib.import_module(f"{commands.__name__}.{module}").command if module else None
+
+    def _modules(self) -> dict[str, str]:
+        return {each.name.strip("_").replace("_", "-"): each.name for each in pkgutil.iter_modules(commands.__path__)}
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="everytab")
+def everytab() -> None:
+    """Every tab on the internet, from Common Crawl.
+
+    Try `everytab demo`, then `everytab run --sample 1000`. Settings come from EVERYTAB_* in the environment.
+    """
+
+
+def main() -> None:
+    # numpy would start a thread for each core in each worker, for matrix code that is never called.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        everytab()
+    except EverytabError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}")

@@ -1,0 +1,25 @@
+"""The one entry point that workspace.yaml names."""
+
+import warnings
+
+import dagster as dg
+
+from everytab_assets.model.settings import Settings
+from everytab_assets.orchestration.assets import all_assets
+from everytab_assets.orchestration.jobs import all_jobs
+from everytab_assets.orchestration.partitions import sharded_partitions
+from everytab_assets.orchestration.resources import resources
+from everytab_assets.orchestration.sensors import killed_runs, new_crawls
+
+# Partitioned checks and the mapping from crawls to shards announce themselves on every start.
+warnings.filterwarnings("ignore", category=dg.PreviewWarning)
+warnings.filterwarnings("ignore", category=dg.BetaWarning)
+
+defs = dg.Definitions(
+    assets=all_assets(sharded_partitions(Settings.from_environment().shards)),
+    jobs=all_jobs(),
+    sensors=[new_crawls, killed_runs],
+    resources=resources(),
+    # A process for each step would cost ten times what the steps of a small shard do.
+    executor=dg.in_process_executor,
+)

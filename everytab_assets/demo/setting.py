@@ -1,0 +1,24 @@
+"""The world that `everytab demo` runs in."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from everytab_assets.demo.invented import invent_sites
+from everytab_assets.demo.web import LoopbackWeb
+from everytab_assets.model.errors import EverytabError
+from everytab_assets.storage.locks import file_lock
+
+_MARK = "demo.lock"
+
+
+@contextmanager
+def demo_world(folder: Path, sites: int) -> Iterator[dict[str, str]]:
+    """Serves an invented web, and gives the environment that builds its wall in `folder`."""
+    if folder.exists() and any(folder.iterdir()) and not (folder / _MARK).exists():
+        raise EverytabError(f"{folder} holds files that are not the demo's. Give it a --folder of its own.")
+    with file_lock(folder / _MARK, f"the demo in {folder}"):
+        shutil.rmtree(folder / "web", ignore_errors=True)
+        with LoopbackWeb(invent_sites(sites), folder / "web", log=False) as web:
+            yield web.environment | {"EVERYTAB_HOME": str(folder)}

@@ -1,0 +1,47 @@
+"""Dagster's home and its dagster.yaml, which follows the settings."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from everytab_assets.model.errors import EverytabError
+from everytab_assets.model.settings import Settings
+from everytab_assets.orchestration.celery import instance_config
+from everytab_assets.storage.folder import Folder
+
+_FILE = "dagster.yaml"
+_OURS = "# Written by EveryTab from its settings. Delete this line to keep your own changes.\n"
+_STORAGES = {"run_storage": "Runs", "event_log_storage": "Events", "schedule_storage": "Schedules"}
+
+
+def prepare_home(settings: Settings) -> Path:
+    """Sets DAGSTER_HOME for this process and its children. A dagster.yaml of the operator's own is left alone."""
+    home = Path(os.environ.get("DAGSTER_HOME") or settings.home / "dagster").expanduser().absolute()
+    folder, wanted = Folder(home), (_OURS + yaml.safe_dump(_config(settings), sort_keys=False)).encode()
+    try:
+        present = folder.get(_FILE)
+        if present != wanted and (not present or present.startswith(_OURS.encode())):
+            folder.put(_FILE, wanted)
+    except OSError as error:
+        raise EverytabError(f"Dagster's home {home} cannot be written: {error.strerror}.") from None
+    os.environ["DAGSTER_HOME"] = str(home)
+    return home
+
+
+def _config(settings: Settings) -> dict[str, Any]:
+    config: dict[str, Any] = {
+        "telemetry": {"enabled": False},
+        "nux": {"enabled": False},
+        "concurrency": {"runs": {"max_concurrent_runs": settings.total_workers}},
+        # This clears runs that never start. The sensor `killed_runs` clears those that were killed later.
+        "run_monitoring": {"enabled": True, "start_timeout_seconds": 600, "poll_interval_seconds": 60},
+        # Stages print nothing, and capturing it would start four processes for each run.
+        "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"},
+        "retention": {"sensor": {"purge_after_days": 7}},
+    }
+    if settings.database_url:
+        module = "everytab_assets.orchestration.postgres_storage"
+        config |= {section: {"module": module, "class": name} for section, name in _STORAGES.items()}
+    return config | instance_config(settings)

@@ -1,0 +1,63 @@
+"""The one resource that configures every asset, and holds a run's locks."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any
+
+import dagster as dg
+from dagster_aws.s3 import S3Resource
+from dagster_duckdb import DuckDBResource
+from pydantic import Field, PrivateAttr
+
+from everytab_assets.model.build import Build, Sample
+from everytab_assets.model.settings import Settings
+from everytab_assets.operations.build import holding
+from everytab_assets.stages.framework import Job, Options
+from everytab_assets.storage.workspace import S3_ATTEMPTS, Database, Workspace
+
+
+class Everytab(dg.ConfigurableResource):  # type: ignore[type-arg]
+    """What to build. Everything else comes from the environment."""
+
+    # Any, since YAML makes a number of `1000` and a text of `1%`.
+    sample: Any = Field("", description="A number of hosts, as in 1000, or a share, as in 0.5%. Empty for all.")
+    dry_run: bool = Field(False, description="Try up to 10,000 rows, log the result, and change nothing.")
+    refetch: bool = Field(False, description="Fetch again what was fetched before.")
+    retry_failed: bool = Field(False, description="Try again what may pass on a second try.")
+    replace: bool = Field(False, description="Release the build even if it is much worse than the live site.")
+
+    s3: dg.ResourceDependency[S3Resource]
+    duckdb: dg.ResourceDependency[DuckDBResource]
+
+    _held: ExitStack = PrivateAttr()
+    _job: Job | None = PrivateAttr(None)
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator["Everytab"]:
+        self._job = None
+        with ExitStack() as self._held:
+            yield self
+
+    def build(self, crawl: str) -> Build:
+        return Build(crawl, Sample.parse(self.sample))
+
+    def workspace(self) -> Workspace:
+        return Workspace(Settings.from_environment(), self.s3.get_client, self._open_database)
+
+    def job(self, crawl: str, shard: int | None) -> Job:
+        """The first step takes the partition's lock and a machine slot, and the run keeps them to its end."""
+        if not self._job:
+            options = Options(self.refetch, self.retry_failed, self.replace)
+            self._job = self._held.enter_context(holding(self.workspace(), self.build(crawl), shard, options))
+        return self._job
+
+    @contextmanager
+    def _open_database(self, config: dict[str, Any]) -> Iterator[Database]:
+        resource = self.duckdb.model_copy(update={"connection_config": config | self.duckdb.connection_config})
+        with resource.get_connection() as database, closing(database):
+            yield database
+
+
+def resources() -> dict[str, Any]:
+    s3, duckdb = S3Resource(max_attempts=S3_ATTEMPTS), DuckDBResource(database=":memory:")
+    return {"everytab": Everytab(s3=s3, duckdb=duckdb)}

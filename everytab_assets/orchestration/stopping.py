@@ -1,0 +1,45 @@
+"""Turns Ctrl-C and SIGTERM into one exception at a safe place, so that the journal is sealed on the way out."""
+
+import asyncio
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dagster import DagsterExecutionInterruptedError
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+@contextmanager
+def stoppable() -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    asked = threading.Event()
+
+    def on_signal(*_: object) -> None:
+        if asked.is_set():
+            return
+        asked.set()
+        try:
+            # Raised right here, it could land in a callback of libcurl's, and pass for one failed request.
+            asyncio.get_running_loop().call_soon_threadsafe(_interrupt)
+        except RuntimeError:
+            _interrupt()
+
+    before = {number: signal.signal(number, on_signal) for number in _SIGNALS}
+    try:
+        yield
+    except BaseException:
+        if not asked.is_set():  # DuckDB has an error of its own for an interrupt
+            raise
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+    if asked.is_set():
+        raise DagsterExecutionInterruptedError("Stopped. Finished work is kept: run it again to go on.")
+
+
+def _interrupt() -> None:
+    raise KeyboardInterrupt
