@@ -15,6 +15,11 @@ def check_ready(settings: Settings, hosts: int | None) -> str:
             f"A run of over {MOST_HOSTS_WITHOUT_CONTACT:,} hosts must tell sites whom to contact. "
             "Set EVERYTAB_CONTACT to a page about you and this crawler, or try a smaller --sample."
         )
+    if settings.total_workers > settings.per_address:
+        raise EverytabError(
+            f"{settings.total_workers} workers cannot share a limit of {settings.per_address} requests to an address. "
+            "Lower EVERYTAB_WORKERS or EVERYTAB_MACHINES."
+        )
     if settings.dns:
         return f"the resolver at {settings.dns}"
     if unbound.find_program():

@@ -18,6 +18,8 @@ from everytab_assets.net.vigil import Note, Vigil
 
 MOST_ADDRESSES = 3
 _CODES = {1: "FORMERR", 2: "SERVFAIL", 4: "NOTIMP", 5: "REFUSED"}
+_ANSWERED_FROM_WITHIN = ("localhost", ".arpa")
+"""A resolver knows these with no network, so they are no use for a probe."""
 
 
 class Resolution(NamedTuple):
@@ -75,7 +77,8 @@ class Resolver:
                 began = time.monotonic()
                 answer = await self._client.ask(name, kind, self._settings.dns_deadline_s)
             if _is_definite(answer):
-                self._last_answered = name
+                if answer and answer.addresses and not name.endswith(_ANSWERED_FROM_WITHIN):
+                    self._last_answered = name
                 return answer
             self._last_failed = name
             if await self._vigil.excuses(name, began):

@@ -45,8 +45,13 @@ def shared(program: str, settings: Settings) -> Iterator[int]:
             with (folder / KEEPER_LOCK).open("a") as keeper:
                 is_running = not try_lock(keeper)
             if not is_running:
-                (folder / SHARED_CONFIG).write_text(config)
-                _start_keeper(program, folder, settings.unbound_linger_s)
+                recent = packaged("infra/unbound/recent.conf").read_text()
+                for attempt in (f"{recent}\n{config}", config):
+                    (folder / SHARED_CONFIG).write_text(attempt)
+                    if _start_keeper(program, folder, settings.unbound_linger_s):
+                        break
+                else:
+                    raise _failure(folder / LOG)
             port = int((folder / PORT).read_text())
         yield port
 
@@ -64,8 +69,8 @@ def _folder(config: str) -> Path:
     return folder
 
 
-def _start_keeper(program: str, folder: Path, linger_s: float) -> None:
-    """Returns when Unbound answers: the keeper closes its output then, or on failing."""
+def _start_keeper(program: str, folder: Path, linger_s: float) -> bool:
+    """Whether Unbound answers: the keeper closes its output then, or on failing."""
     (folder / PORT).unlink(missing_ok=True)
     script = Path(__file__).with_name("unbound_keeper.py")
     with (folder / LOG).open("w") as log:
@@ -78,9 +83,12 @@ def _start_keeper(program: str, folder: Path, linger_s: float) -> None:
             start_new_session=True,
             check=False,
         )
-    if not (folder / PORT).exists():
-        errors = [line for line in (folder / LOG).read_text(errors="replace").splitlines() if "error" in line.lower()]
-        raise OurFaultError(
-            f"Unbound did not start: {errors[0] if errors else 'it gave no reason'}. Its log is {folder / LOG}. "
-            "Correct that, or name another resolver in EVERYTAB_DNS."
-        )
+    return (folder / PORT).exists()
+
+
+def _failure(log: Path) -> OurFaultError:
+    errors = [line for line in log.read_text(errors="replace").splitlines() if "error" in line.lower()]
+    return OurFaultError(
+        f"Unbound did not start: {errors[0] if errors else 'it gave no reason'}. Its log is {log}. "
+        "Correct that, or name another resolver in EVERYTAB_DNS."
+    )

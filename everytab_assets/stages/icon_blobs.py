@@ -12,6 +12,7 @@ from everytab_assets.parsing.data_uri import decode_data_uri
 from everytab_assets.parsing.sniff import sniff
 from everytab_assets.stages.framework import Output, Resumable, Stage, Task
 from everytab_assets.stages.framework.exclusions import create_excluded, exclusions_digest, load_blocklist
+from everytab_assets.stages.framework.renewals import create_renewed, last_renewal
 
 _ACCEPT = "image/png,image/x-icon,image/svg+xml,image/*;q=0.8,*/*;q=0.5"
 _SETTINGS = ("allow_networks", "most_icon_bytes", "most_redirects")
@@ -27,6 +28,7 @@ _REDIRECT_HOST = r"rtrim(regexp_extract(redirected_to, '^https?://(\[[^\]]*\]|[^
 
 def download_icons(task: Task) -> Output:
     task.db.execute(f"CREATE VIEW candidates AS {_URLS}")
+    create_renewed(task)
     wanted = "SELECT DISTINCT url FROM candidates WHERE is_wanted"
     with Resumable(task, wanted, key="url", reusable=_reusable(task), packs=True) as work:
         _store_data_uris(task, work)
@@ -45,7 +47,7 @@ def download_icons(task: Task) -> Output:
 
 
 def _reusable(task: Task) -> str:
-    """All but the losses that a name or a setting caused which may have changed since."""
+    """All but the losses that a name or a setting caused which may have changed since, and renewed sites' icons."""
     before = task.previous.settings if task.previous else {}
     now = task.settings.model_dump(mode="json", include=set(_SETTINGS)) | exclusions_digest(task.job)
     causes = {
@@ -55,7 +57,10 @@ def _reusable(task: Task) -> str:
         "exclusions": FetchOutcome.blocked,
     }
     changed = "".join(f" AND outcome != '{lost}'" for name, lost in causes.items() if before.get(name) != now[name])
-    return f"(redirected_to IS NOT NULL OR outcome NOT IN ('no_such_name', 'no_address', 'private_address')){changed}"
+    return f"""
+        (redirected_to IS NOT NULL OR outcome NOT IN ('no_such_name', 'no_address', 'private_address')) {changed}
+        AND url NOT IN (SELECT url FROM candidates SEMI JOIN renewed USING (host))
+    """
 
 
 def _store_data_uris(task: Task, work: Resumable) -> None:
@@ -138,4 +143,10 @@ def _lose(work: Resumable, url: str, redirected_to: str | None, outcome: FetchOu
     work.add((url, None, None, None, None, redirected_to, outcome.value, detail))
 
 
-STAGE = Stage(ICON_BLOBS, download_icons, settings=_SETTINGS, depends_on=exclusions_digest, fetches=True)
+STAGE = Stage(
+    ICON_BLOBS,
+    download_icons,
+    settings=_SETTINGS,
+    depends_on=lambda job: exclusions_digest(job) | last_renewal(job),
+    fetches=True,
+)
