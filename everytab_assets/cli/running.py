@@ -8,13 +8,13 @@ import click
 
 from everytab_assets.cli import worker
 from everytab_assets.cli.display import Display
-from everytab_assets.cli.pool import Pool
 from everytab_assets.model.build import OWN_CRAWL, Build, Sample
 from everytab_assets.model.phases import Phase, phases
 from everytab_assets.model.settings import Settings
 from everytab_assets.net.source import resolve_crawl
 from everytab_assets.operations.companions import prepare_companions
 from everytab_assets.operations.plan import announce
+from everytab_assets.operations.pool import Pool
 from everytab_assets.orchestration.instance import prepare_home
 from everytab_assets.reporting.losses import Losses
 from everytab_assets.reporting.plain_text import failed_checks, funnel_text
@@ -51,7 +51,7 @@ def _run(
     companions = prepare_companions(workspace, build) if is_own else []
     click.echo(announce(workspace, build, shards, _assets(steps), is_dry_run=False), err=True)
     prepare_home(settings)
-    with Display() as display, Pool(min(settings.workers, shards), display.hear) as pool:
+    with Display() as display, Pool(min(settings.workers, shards), worker.start, display.hear) as pool:
         if with_companions and not is_own:
             companions = prepare_companions(workspace, build)
         for companion in companions:
@@ -79,7 +79,7 @@ def _dry_run(workspace: Workspace, build: Build, shards: int, steps: list[Phase]
     click.echo(announce(workspace, build, shards, _assets(steps), is_dry_run=True), err=True)
     prepare_home(workspace.settings)
     order = worker.Order(build.crawl, None, _assets(steps), {"sample": str(build.sample or ""), "dry_run": True})
-    with Display() as display, Pool(1, display.hear) as pool:
+    with Display() as display, Pool(1, worker.start, display.hear) as pool:
         pool.run(worker.prepare, [build.crawl])
         pool.run(worker.execute, [order])
     click.echo("\n".join(display.reports))

@@ -1,9 +1,5 @@
 """A process that `everytab run` keeps for one Dagster run after another. Dagster is imported here alone."""
 
-import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -23,9 +19,6 @@ class Order(NamedTuple):
 
 
 def start(send: Callable[[Event], None]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    threading.Thread(target=_end_with_parent, daemon=True).start()
     from everytab_assets import definitions  # noqa: F401  (while the first run is still being planned)
     from everytab_assets.orchestration import telling
 
@@ -89,10 +82,3 @@ def _instance() -> Any:
     from dagster import DagsterInstance
 
     return DagsterInstance.get()
-
-
-def _end_with_parent() -> None:
-    """An orphan would hold its shard's lock against the run that comes to go on with it."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

@@ -1,6 +1,5 @@
-"""Turns Ctrl-C and SIGTERM into one exception at a safe place, so that the journal is sealed on the way out."""
+"""Turns Ctrl-C and SIGTERM into one exception, so that a second signal cannot cut short the sealing of the journal."""
 
-import asyncio
 import signal
 import threading
 from collections.abc import Iterator
@@ -19,14 +18,9 @@ def stoppable() -> Iterator[None]:
     asked = threading.Event()
 
     def on_signal(*_: object) -> None:
-        if asked.is_set():
-            return
-        asked.set()
-        try:
-            # Raised right here, it could land in a callback of libcurl's, and pass for one failed request.
-            asyncio.get_running_loop().call_soon_threadsafe(_interrupt)
-        except RuntimeError:
-            _interrupt()
+        if not asked.is_set():
+            asked.set()
+            raise KeyboardInterrupt
 
     before = {number: signal.signal(number, on_signal) for number in _SIGNALS}
     try:
@@ -39,7 +33,3 @@ def stoppable() -> Iterator[None]:
             signal.signal(number, handler)
     if asked.is_set():
         raise DagsterExecutionInterruptedError("Stopped. Finished work is kept: run it again to go on.")
-
-
-def _interrupt() -> None:
-    raise KeyboardInterrupt

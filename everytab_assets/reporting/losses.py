@@ -12,6 +12,7 @@ from everytab_assets.model.tables.table import Table
 from everytab_assets.storage.builds import stored_builds
 from everytab_assets.storage.location import Location
 from everytab_assets.storage.partition import Manifest, Partition, Tally, partitions_of
+from everytab_assets.storage.releases import read_releases
 
 _READS_AT_ONCE = 10
 _EXAMPLES = 3
@@ -89,14 +90,15 @@ class Losses:
 
 
 def last_run(store: Location, crawl: str | None = None, scope: str | None = None) -> tuple[Build, int]:
-    """The build that ran last, and its shards."""
+    """The build that ran last, and its shards. Sites that were only built to join another crawl come after all."""
     found = [pair for pair in stored_builds(store, crawl).items() if scope in (None, pair[0].scope)]
     if not found:
         what = " ".join(filter(None, (crawl, scope and f"({scope})")))
         raise EverytabError(
             f"Nothing has been built {f'for {what} ' if what else ''}in {store}. Start with `everytab run`."
         )
-    build, record = found[0]
+    live = [release.build for release in read_releases(store).history[:1]]
+    build, record = min(found, key=lambda pair: pair[0].crawl in COMPANION_CRAWLS and pair[0].path not in live)
     return build, record.shards
 
 

@@ -59,7 +59,7 @@ def upload_bundles(task: Task) -> Output:
 
 def _bundles(task: Task) -> Iterator[tuple[int, list[str]]]:
     """`tab_bundles` is stored in the order of publication."""
-    batches = task.db.execute("SELECT bundle, tab FROM tab_bundles WHERE outcome = 'ok'").to_arrow_reader(2048)
+    batches = task.db.sql("SELECT bundle, tab FROM tab_bundles WHERE outcome = 'ok'").to_arrow_reader(2048)
     rows = (row for batch in batches for row in zip(batch[0].to_pylist(), batch[1].to_pylist(), strict=True))
     for number, tabs in itertools.groupby(rows, itemgetter(0)):
         yield number, [tab for _, tab in tabs]

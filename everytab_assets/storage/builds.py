@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from everytab_assets.model.build import OWN_CRAWL, Build, shard_key
+from everytab_assets.model.build import DISCOVERED_CRAWL, OWN_CRAWL, Build, shard_key
 from everytab_assets.model.errors import EverytabError
 from everytab_assets.model.settings import Settings
 from everytab_assets.storage.documents import Document, read_document, write_document
@@ -40,6 +40,8 @@ def shard_count(store: Location, build: Build, settings: Settings) -> int:
     """The number that a run must use. Hosts would change shards under any other."""
     wanted = 1 if build.crawl == OWN_CRAWL else settings.shards
     record = read_build(store, build)
+    if record and build.crawl == DISCOVERED_CRAWL:  # it joins every crawl, so it must not hold them to its count
+        return record.shards
     if record and record.shards != wanted:
         raise EverytabError(
             f"{build} is stored in {record.shards} shards, but EVERYTAB_SHARDS is {wanted}. "
