@@ -1,9 +1,72 @@
-"""Gets registered and discovered sites ready to join a build."""
+"""Gets registered and discovered sites into a build, or onto the site that is live."""
 
-from everytab_assets.model.build import Build
+from everytab_assets.model.build import DISCOVERED_CRAWL, OWN_CRAWL, Build
+from everytab_assets.model.errors import EverytabError
+from everytab_assets.model.tables import SITE
+from everytab_assets.operations.build import build_without_dagster, note_progress
+from everytab_assets.operations.home_pages import Note
+from everytab_assets.operations.live import our_live_config
+from everytab_assets.operations.registered.fetching import describe_counts, fetch_due
+from everytab_assets.stages.framework import Job
+from everytab_assets.stages.release import publish
+from everytab_assets.stages.release.companions import companion_builds
+from everytab_assets.storage.builds import read_build, run_lock_name
+from everytab_assets.storage.own_crawls import read_path_list
+from everytab_assets.storage.partition import partitions_of
+from everytab_assets.storage.registry import read_registry
+from everytab_assets.storage.releases import read_releases
 from everytab_assets.storage.workspace import Workspace
 
+_WAIT_S = 3600
 
-def prepare_companions(workspace: Workspace, build: Build) -> list[Build]:
+
+def prepare_companions(workspace: Workspace, build: Build, note: Note = lambda _text: None) -> list[Build]:
     """Fetches the registered sites that are new or due. Gives the builds to materialize before `build` is released."""
-    return []
+    if build.crawl == DISCOVERED_CRAWL:
+        if not read_path_list(workspace.store, DISCOVERED_CRAWL):
+            raise EverytabError("Nothing has been discovered yet. Start with `everytab discover --limit 1000`.")
+        return []
+    if counts := fetch_due(workspace, note):
+        note(f"Registered sites: {describe_counts(counts)}")
+    if build.crawl == OWN_CRAWL:
+        with read_registry(workspace.store) as registry:
+            if not len(registry):
+                raise EverytabError("No site is registered. Add one with `everytab sites add example.org`.")
+            if not registry.has_pages():
+                raise EverytabError("No registered site has given a home page. `everytab sites list` says why.")
+    return companion_builds(workspace.store, build)
+
+
+def live_job(workspace: Workspace, crawl: str) -> Job | str:
+    """The live build, if a companion crawl can join it now; or else why not."""
+    store, live = workspace.store, our_live_config(workspace)
+    builds = [Build.from_path(each.build) for each in read_releases(store).history if each.site == str(workspace.site)]
+    if not live or not builds or not (record := read_build(store, builds[0])):
+        return f"Nothing is published yet. `everytab run` or `everytab run --crawl {crawl}` builds a wall."
+    job = Job(workspace, builds[0], record.shards)
+    if job.build.crawl == crawl:
+        return job
+    if job.build.crawl in (OWN_CRAWL, DISCOVERED_CRAWL):
+        return f"The live wall is of {job.build} alone. The next run of another crawl includes these sites."
+    # After a rollback or a refused release, the store's tables are not what visitors see, and must not go out unasked.
+    manifests = [partition.manifest() for partition in partitions_of(store, SITE, job.build, job.shards)]
+    shown = {folder.path for folder in live.folders}
+    if not all(each and (each.facts["folder"] in shown or not each.tally.kept) for each in manifests):
+        return f"{job.build} has been built again since it was released. These sites follow with its next release."
+    return job
+
+
+def update_live_site(workspace: Workspace, crawl: str, note: Note) -> str:
+    """Builds what has changed of a companion crawl and adds it to the live wall. Gives what to tell the operator."""
+    if isinstance(job := live_job(workspace, crawl), str):
+        return job
+    build = job.build if job.build.crawl == crawl else Build(crawl)
+    if build == job.build or build in companion_builds(workspace.store, job.build):
+        note(f"Bringing the tabs of {build} up to date")
+        with workspace.waiting_lock(run_lock_name(build), str(build), _WAIT_S):
+            build_without_dagster(workspace, build, release=False)
+    if isinstance(job := live_job(workspace, crawl), str):  # Another release may have come in between.
+        return job
+    message = publish(job).message
+    note_progress(job)  # `everytab stats` should go on showing the live crawl.
+    return message

@@ -5,13 +5,21 @@ import click
 
 @click.command("serve")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free port.")
-def command(port: int) -> None:
+@click.option("--registry", is_flag=True, help="Add a page at /registry where anyone can add or refresh a site.")
+def command(port: int, registry: bool) -> None:
     """Serve the site on loopback."""
     from everytab_assets.operations.serve import SiteServer, require_site
     from everytab_assets.storage.workspace import Workspace
 
-    site = Workspace.from_environment().site
-    require_site(site)
-    with SiteServer(site, port) as server, suppress(KeyboardInterrupt):
-        click.echo(f"Serving {site} at {server.url} (Ctrl-C stops it)")
+    workspace, routes = Workspace.from_environment(), {}
+    if registry:
+        from everytab_assets.operations.registered.web import PREFIX, RegistryRoutes
+
+        routes[PREFIX] = RegistryRoutes(workspace)
+    else:
+        require_site(workspace.site)
+    with SiteServer(workspace.site, port, routes) as server, suppress(KeyboardInterrupt):
+        click.echo(f"Serving {workspace.site} at {server.url} (Ctrl-C stops it)")
+        for prefix in routes:
+            click.echo(f"The registry is at {server.url.rstrip('/')}{prefix}")
         server.serve_forever()

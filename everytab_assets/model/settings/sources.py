@@ -8,7 +8,7 @@ class SourcesSettings(BaseModel):
         2 << 20,
         ge=1,
         le=5 << 20,
-        description="A home page that EveryTab fetches itself is cut here. Its head comes first, and 1,200 are in flight.",
+        description="A home page that EveryTab fetches itself is cut here, which keeps its title and icons.",
     )
 
     most_registered: int = Field(

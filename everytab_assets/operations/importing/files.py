@@ -14,7 +14,7 @@ _ZIP_MAGIC = b"PK\x03\x04"
 
 def open_warcs(paths: Sequence[Path]) -> Iterator[tuple[str, IO[bytes]]]:
     """Each one's name and open file. A path that leads nowhere is an error before any is read."""
-    for path in dict.fromkeys(file for path in paths for file in _files(path)):
+    for path in dict.fromkeys(file for given in paths for file in _files(given)):
         try:
             file = path.open("rb")
         except OSError as error:

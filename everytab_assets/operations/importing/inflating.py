@@ -35,7 +35,7 @@ def plain_chunks(file: IO[bytes]) -> Iterator[bytes | None]:
                     yield bytes(held)
                     held.clear()
                 ahead = file.read(_INFLATE_AT_ONCE)
-        except isal_zlib.error:
+        except isal_zlib.error:  # type: ignore[misc]  # Its stub declares an instance.
             pass
         if member.eof:
             yield bytes(held)

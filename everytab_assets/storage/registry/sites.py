@@ -135,9 +135,9 @@ class Registry:
             url, time, *rest = json.loads(stored)
             yield Entry(url, datetime.fromtimestamp(time, UTC), *rest)
 
-    def confirmations(self) -> list[tuple[str, float]]:
+    def confirmations(self) -> dict[str, float]:
         """When each kept page was last seen to be the live one."""
-        return self._sql("SELECT host, confirmed FROM sites WHERE entry IS NOT NULL").fetchall()
+        return dict(self._sql("SELECT host, confirmed FROM sites WHERE entry IS NOT NULL"))
 
     def has_pages(self) -> bool:
         return bool(self._sql("SELECT 1 FROM sites WHERE entry IS NOT NULL LIMIT 1").fetchall())

@@ -1,0 +1,72 @@
+"""Fetches one shard of a round. Any worker that shares the store can."""
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+from everytab_assets.model.build import shard_key
+from everytab_assets.model.text import printable
+from everytab_assets.operations.home_pages import Note, Visit, visit_all
+from everytab_assets.stages.framework.runner import naming_our_faults
+from everytab_assets.storage.crawl_writer import Entry
+from everytab_assets.storage.discovery import (
+    interrupted_shards,
+    open_journal,
+    read_state,
+    view_visits,
+    visit_files,
+)
+from everytab_assets.storage.packs import PackWriter
+from everytab_assets.storage.partition import parquet_sql
+from everytab_assets.storage.workspace import Workspace
+
+MOVED = "moved"
+"""The outcome of a host that redirects to another, which counts as a link."""
+
+_NO_ENTRY = (None,) * len(Entry._fields)
+
+
+def visit_shard(workspace: Workspace, shard: int, note: Note = lambda _text: None) -> None:
+    """Safe to repeat: a host that is in the journal is not fetched again."""
+    with naming_our_faults(), workspace.machine_slot(), _holding(workspace, shard):
+        journal, warcs = open_journal(workspace, shard)
+        with journal:
+            pending = _pending(workspace, shard)
+            visit_all(
+                workspace,
+                list(pending),
+                lambda visit: journal.add((*pending[visit.host], *_result(visit, warcs))),
+                note,
+                stay=True,
+            )
+
+
+def recover_visits(workspace: Workspace) -> None:
+    """Ships what a killed run left on this machine, so that the next round knows of it."""
+    for shard in interrupted_shards(workspace):
+        with _holding(workspace, shard), open_journal(workspace, shard)[0]:
+            pass
+
+
+def _holding(workspace: Workspace, shard: int) -> AbstractContextManager[None]:
+    return workspace.waiting_lock(f"discovery-{shard_key(shard)}", f"shard {shard_key(shard)} of discovery")
+
+
+def _pending(workspace: Workspace, shard: int) -> dict[str, tuple[Any, ...]]:
+    store = workspace.store
+    if not (keys := read_state(store).frontier[shard : shard + 1]):
+        return {}
+    with workspace.database() as db:
+        view_visits(db, "visits", store, visit_files(store, shard))
+        query = f"FROM {parquet_sql([store.local_path(keys[0])])} ANTI JOIN visits USING (host) ORDER BY rank"
+        rows = db.execute(query).fetchall()
+    return {row[0]: row for row in rows}
+
+
+def _result(visit: Visit, warcs: PackWriter) -> tuple[Any, ...]:
+    if visit.moved_to:
+        return MOVED, f"to {visit.moved_to}", [visit.moved_to], *_NO_ENTRY
+    if not (visit.capture and visit.page):
+        return visit.outcome.value, printable(visit.detail) or None, [], *_NO_ENTRY
+    stored = warcs.add(visit.capture.record())
+    entry = Entry.of(visit.capture, stored.pack, stored.pack_offset, stored.size)
+    return visit.outcome.value, None, [] if visit.page.adult else visit.page.links, *entry

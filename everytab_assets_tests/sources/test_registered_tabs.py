@@ -1,0 +1,196 @@
+import json
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from everytab_assets.demo import CRAWL, Reply, Site, plain_icon, plain_sites, write_crawl
+from everytab_assets.demo.site import FORBIDDEN_ADDRESS
+from everytab_assets.model.errors import EverytabError
+from everytab_assets.operations.registered import fetching
+from everytab_assets.stages.release import live_config
+from everytab_assets.stages.release.superseded import with_tab
+from everytab_assets.stages.release.withdrawal import without_tabs
+from everytab_assets.storage.locators import PlacedTab
+from everytab_assets_tests.walls import contents
+
+CRAWLED = plain_sites(6)
+MINE = Site("mine.test", "Aardvark", plain_icon(50))
+
+
+def moved_to(url):
+    return {"/": Reply(status=301, headers={"Location": url})}
+
+
+def outcomes(everytab):
+    return {site["host"]: site["outcome"] for site in json.loads(everytab("sites", "list", "--json").stdout)}
+
+
+def found(everytab, words):
+    return [tab["host"] for tab in json.loads(everytab("search", words, "--json").stdout)]
+
+
+@pytest.fixture
+def crawled(everytab):
+    write_crawl(everytab.web.source_folder, CRAWLED)
+    everytab.web.put(*CRAWLED, MINE)
+    everytab.configure(refresh_pause_s=0)
+    return everytab
+
+
+def test_registered_sites_make_a_wall_alone_under_the_manners_that_icons_get(everytab):
+    sites = [
+        MINE,
+        Site("old.test", "Plain", trusted=False),
+        Site("moved.test", replies=moved_to("https://www.moved.test/en/")),
+        Site("shy.test", "Shy", robots="User-agent: everytab\nDisallow: /"),
+        Site("inside.test", "Inside", address=FORBIDDEN_ADDRESS),
+        Site("sly.test", replies=moved_to("https://inside.test/")),
+        Site("gone.test", address=None),
+        Site("data.test", html=b"{}", headers={"Content-Type": "application/json"}),
+        Site("hidden.test", "Hidden", head='<meta name="robots" content="noindex">'),
+        Site("long.test", html=b"<title>Long</title>" + b" " * 50_000),
+    ]
+    icon = {"/en/icon.png": Reply(plain_icon(7))}
+    everytab.web.put(*sites, Site("www.moved.test", "Moved", path="/en/", icon_href="icon.png", replies=icon))
+    everytab.configure(most_page_bytes=10_000)
+    everytab("sites", "add", *(site.host for site in sites))
+    everytab.run("own")
+    tabs = everytab.tabs()
+    assert {host: (tab["scheme"], tab["title"], bool(tab["icon"])) for host, tab in tabs.items()} == {
+        "mine.test": ("https", "Aardvark", True),
+        "old.test": ("http", "Plain", False),
+        "moved.test": ("https", "Moved", True),
+        "long.test": ("https", "Long", False),
+    }
+    assert outcomes(everytab) == dict.fromkeys([*tabs, "hidden.test"], "ok") | {
+        "shy.test": "robots_disallowed",
+        "inside.test": "private_address",
+        "sly.test": "private_address",
+        "gone.test": "no_such_name",
+        "data.test": "wrong_content",
+    }
+    assert everytab.web.asked("shy.test") == ["/robots.txt"]
+    assert all("everytab" in request.headers["user-agent"] for request in everytab.web.requests)
+    everytab.web.requests.clear()
+    assert "already shows" in everytab.run("own").message
+    assert not everytab.web.requests
+
+
+def test_a_change_reaches_the_wall_and_search_and_rewrites_nothing_else(crawled):
+    everytab, site = crawled, crawled.workspace.site
+    everytab.configure(shards=2, search=True)
+    overlap = replace(CRAWLED[1], title="Newer")
+    everytab.web.put(overlap)
+    everytab("sites", "add", MINE.host, overlap.host)
+    everytab.run()
+    titles = {each.host: each.title for each in (*CRAWLED, MINE, overlap)}
+    assert everytab.titles() == titles
+    assert (live_config(everytab.workspace).tabs, live_config(everytab.workspace).icons) == (7, 7)
+    assert found(everytab, "aardvark") == [MINE.host]
+    assert sorted(found(everytab, "site")) == [each.host for each in CRAWLED]
+
+    before, warcs = contents(site), everytab.workspace.store.sizes("sources")
+    everytab.web.put(replace(MINE, head="<!-- rendered in 3 ms -->"))
+    assert "mine.test: unchanged" in everytab("sites", "refresh", MINE.host).stdout
+    assert (contents(site), everytab.workspace.store.sizes("sources")) == (before, warcs)
+
+    everytab.web.put(replace(overlap, title="Zebra"))
+    everytab.web.requests.clear()
+    assert "site-1.test: changed" in everytab("sites", "refresh", "https://site-1.test/").stdout
+    assert everytab.titles() == titles | {overlap.host: "Zebra"}
+    assert (found(everytab, "zebra"), found(everytab, "newer")) == ([overlap.host], [])
+    assert {key for key, data in before.items() if site.get(key) != data} == {"index.html"}
+    assert {request.host for request in everytab.web.requests} == {overlap.host}
+
+
+def test_a_refresh_picks_up_a_new_icon_on_an_unchanged_page(crawled):
+    crawled("sites", "add", MINE.host)
+    crawled.run("own")
+    before = crawled.tabs()[MINE.host]["icon"]
+    crawled.web.put(replace(MINE, icon=plain_icon(51)))
+    crawled("sites", "refresh", MINE.host)
+    assert crawled.tabs()[MINE.host]["icon"] not in (before, None)
+
+
+def test_a_newer_crawl_wins_until_the_site_is_fetched_again(crawled, monkeypatch):
+    now = datetime.now(UTC)
+    write_crawl(
+        crawled.web.source_folder, [*CRAWLED, replace(MINE, title="Crawled", captured=now + timedelta(1))], CRAWL
+    )
+    crawled("sites", "add", MINE.host)
+    crawled.run()
+    assert crawled.titles()[MINE.host] == "Crawled"
+    crawled.run("own")
+    assert crawled.titles() == {MINE.host: "Aardvark"}
+    monkeypatch.setattr(fetching, "now", lambda: (now + timedelta(2)).timestamp())
+    crawled.run()
+    assert crawled.titles()[MINE.host] == "Aardvark"
+
+
+def test_a_site_that_fails_keeps_its_page_for_a_while_and_then_the_crawl_has_the_word(crawled):
+    host = CRAWLED[0].host
+    crawled.run()
+    crawled.web.put(replace(CRAWLED[0], title="Newer"))
+    crawled("sites", "add", host)
+    assert "Fetched 1: 1 changed. Released 6 tabs" in crawled("sites", "refresh").stdout
+    crawled.web.put(replace(CRAWLED[0], status=404))
+    for grace_days, title in ((7, "Newer"), (0, "Site 0")):
+        crawled.configure(registered_grace_days=grace_days)
+        with pytest.raises(EverytabError, match=r"gave no home page \(not_found"):
+            crawled("sites", "refresh", host)
+        assert crawled.titles()[host] == title
+    assert not [key for key in crawled.workspace.store.sizes("sources") if key.endswith(".warc.gz")]
+
+
+def test_an_opt_out_or_a_removal_takes_the_older_tab_along(crawled):
+    quiet, removed = (site.host for site in CRAWLED[:2])
+    crawled.web.put(replace(CRAWLED[0], headers={"X-Robots-Tag": "noindex"}))
+    crawled("sites", "add", quiet, removed, MINE.host)
+    crawled.run()
+    crawled("sites", "remove", removed)
+    left = {site.host for site in (*CRAWLED[2:], MINE)}
+    assert crawled.tabs().keys() == left
+    crawled("sites", "refresh")
+    assert crawled.tabs().keys() == left
+    assert live_config(crawled.workspace).tabs == len(left)
+
+
+def test_a_second_refresh_within_the_hour_is_refused_with_the_time_to_wait(everytab):
+    everytab.web.put(MINE)
+    with pytest.raises(EverytabError, match="not registered"):
+        everytab("sites", "refresh", MINE.host)
+    everytab("sites", "add", MINE.host)
+    assert "Nothing is published yet" in everytab("sites", "refresh", MINE.host).stdout
+    with pytest.raises(EverytabError, match=r"Try again in (60|5\d) min"):
+        everytab("sites", "refresh", "HTTP://mine.test")
+    assert everytab.web.asked(MINE.host).count("/") == 1
+
+
+def test_with_nothing_to_show_a_wall_of_our_own_says_what_to_do(everytab):
+    assert everytab("sites", "refresh").stdout == "No site is registered.\n"
+    with pytest.raises(EverytabError, match="everytab discover"):
+        everytab.run("discovered")
+    with pytest.raises(EverytabError, match="sites add"):
+        everytab.run("own")
+    everytab("sites", "add", "gone.test")
+    with pytest.raises(EverytabError, match="sites list"):
+        everytab.run("own")
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.booleans()), max_size=12))
+def test_a_bundle_stays_json_whichever_tabs_leave_and_return(moves):
+    tabs = [json.dumps({"host": f"{number}.test"}).encode() for number in range(4)]
+    whole = bundle = b"[" + b",\n".join(tabs) + b"]"
+    shown = set(range(4))
+    for number, leaves in [*moves, *((number, False) for number in range(4))]:
+        offset = whole.index(tabs[number])
+        if leaves:
+            bundle = without_tabs(bundle, [PlacedTab(f"{number}.test", False, 0, offset, len(tabs[number]))])
+        else:
+            bundle = with_tab(bundle, offset, tabs[number])
+        shown = shown - {number} if leaves else shown | {number}
+        assert json.loads(bundle) == [{"host": f"{number}.test"} for number in sorted(shown)]
+    assert bundle == whole
