@@ -14,17 +14,16 @@ NOT_ASCII_BASED = frozenset({"utf-16le", "utf-16be", "iso-2022-jp", "replacement
 
 _MOST_TAGS_BEFORE_META = 2000
 _MOST_META_BYTES = 4096
-_DETECTED_BYTES = 4096
+_PRESCANNED_BYTES = 1024
 _BOMS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16le"), (codecs.BOM_UTF16_BE, "utf-16be"))
 _UTF16_WITHOUT_BOM = {b"<\0?\0": "utf-16le", b"\0<\0?": "utf-16be"}
 # A declaration that could be read as ASCII cannot be right about these.
 _IN_PLACE_OF_DECLARED = {"utf-16le": "utf-8", "utf-16be": "utf-8", "x-user-defined": "windows-1252"}
 _SUPERSETS = {"gbk": "gb18030", "iso-2022-jp": "iso2022_jp_ext"}
-_DETECTABLE = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "koi8_r"]
-_DETECTABLE += ["gb18030", "big5", "cp932", "euc_jp", "cp949"]
 _OTHER_LABELS = {"cp874": "windows-874", "cp932": "shift_jis", "cp949": "euc-kr", "maccyrillic": "x-mac-cyrillic"}
 _HEADER_CHARSET = re.compile(r"""[;\s]charset=\s*["']?([^\s;,"']*)""", re.IGNORECASE)
 _CONTENT_CHARSET = re.compile(rb"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*))?""", re.IGNORECASE)
+_META = re.compile(rb"<meta[\s/]([^>]*)>", re.IGNORECASE)
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]{0,200}?encoding\s*=\s*["']([\w.:-]+)["']""")
 
 
@@ -54,8 +53,10 @@ def guessed_charset(body: bytes, index_charset: str | None) -> str:
     with suppress(UnicodeDecodeError):
         codecs.utf_8_decode(body, "strict", False)  # A page may be cut in the middle of a character.
         return "utf-8"
-    name = _foreign_name(index_charset or "")
-    return name if name and name not in NOT_ASCII_BASED else _detected(body)
+    # Browsers differ on a `<meta>` that a script writes, so it counts only here.
+    written = map(_meta_charset, _META.findall(body, 0, _PRESCANNED_BYTES))
+    names = (_foreign_name(index_charset or ""), *written)
+    return next((name for name in names if name and name not in NOT_ASCII_BASED), None) or _detected(body)
 
 
 def decode(data: bytes, charset: str) -> str:
@@ -92,16 +93,9 @@ def _meta_charset(inside: bytes) -> str | None:
 
 
 def _detected(body: bytes) -> str:
-    from charset_normalizer import from_bytes  # Rarely needed, and slow to import.
+    from everytab_assets.parsing.detection import detect_codec  # Rarely needed, and slow to import.
 
-    texts = [text for text in body[: 1 << 18].replace(b">", b"<").split(b"<") if not text.isascii()]
-    sample = b"\n".join(text.strip() for text in texts)[:_DETECTED_BYTES]
-    # Accents in Latin text stand alone; in other scripts most letters are outside ASCII.
-    high = sum(byte > 127 for byte in sample)
-    best = from_bytes(sample, cp_isolation=_DETECTABLE, preemptive_behaviour=False).best()
-    if not best or (high < len(sample) / 25):
-        return "windows-1252"
-    return _foreign_name(best.encoding) or "windows-1252"
+    return _foreign_name(detect_codec(body)) or "windows-1252"
 
 
 def _repair(error: UnicodeError) -> tuple[str, int]:

@@ -23,9 +23,13 @@ MOST_OUTLINE_TAGS = 2000  # of each kind: those that matter, those that change t
 MOST_ATTRIBUTES = 64
 MOST_TITLE_BYTES = 64 * 1024
 
-_WORDS = re.compile(rb"icon|robots|everytab|rating|rta-5042|<")
+# A tag with `<` in it may be a look-alike that runs over real ones, so it counts too.
+_MAY_MATTER = re.compile(
+    rb"""rel\s*+=\s*+["']?+[^"'=]{0,200}?(?:icon|&)|<"""
+    rb"""|(?:name|http-equiv)\s*+=\s*+["']?+\s*+(?:robots|everytab|rating|pics-label)\b"""
+)
 _CANDIDATE = re.compile(rb"<(?:link|meta|base)[\s/]" + markup.TAG_REST, re.IGNORECASE)
-_SELECTOR = "title, base[href], link[rel*=icon i], meta[content]"
+_SELECTOR = "title, base[href], link[rel*=icon i], meta[name], meta[http-equiv]"
 _FOREIGN = frozenset({"svg", "math"})
 _HTML_AGAIN = frozenset({"foreignobject", "desc", "title", "mi", "mo", "mn", "ms", "mtext"})
 _CONTEXTS = frozenset({b"svg", b"math", b"template", b"foreignobject"})
@@ -56,7 +60,7 @@ def _end_of_last_candidate(html: bytes, starts: markup.TagStarts) -> int:
 
 
 def _may_matter(lower_tag: bytes) -> bool:
-    return lower_tag.startswith(b"base") or bool(_WORDS.search(lower_tag))
+    return lower_tag.startswith(b"base") or bool(_MAY_MATTER.search(lower_tag))
 
 
 def _parse(html: bytes, starts: markup.TagStarts, charset: str, end: int, titles: list[int]) -> Head:

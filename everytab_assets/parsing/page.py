@@ -54,9 +54,7 @@ def read_page(record: Record, url: str, index_charset: str | None, most_links: i
     codec = codec or charsets.codec_of(charset)
     base = _base_url(head.base, url, codec)
     opt_outs = read_opt_outs(record, head.metas)
-    links, nofollow_links = (
-        read_links(html, starts, html_charset, host_of(url), base, most_links) if most_links else ([], [])
-    )
+    links, nofollow_links = read_links(html, html_charset, host_of(url), base, most_links) if most_links else ([], [])
     if opt_outs.nofollow:
         links, nofollow_links = [], links + nofollow_links
     title, icon_links = tidy_title(head.title or ""), _icon_links(head.links, base, codec)

@@ -54,6 +54,7 @@ def test_the_best_icon_wins_by_its_real_pixels(workspace):
         "touch icons yield": [("touch", picture(PINK, 60)), ("default", picture(GREEN, 16))],
         "or stand in": [None, ("touch", picture(GREEN, 180)), ("default", b"<html>")],
         "blank loses": [picture((0, 0, 0, 0), 64), picture(GREEN, 16)],
+        "plain white is a last resort": [picture((255, 255, 255)), ("touch", picture(GREEN, 180))],
         "broken loses": [picture(PINK, 64)[:60], picture(GREEN, 16)],
     }
     rows = best_icons(store_downloads(workspace, hosts))

@@ -7,6 +7,8 @@ from PIL import Image
 
 PUBLISHED_SIDE = 32
 BEST_SIDE = 64
+LAST_RESORT = 1 << 30
+"""The rank of a picture that is better than no icon, and worse than any other."""
 
 
 class Frame(NamedTuple):

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from everytab_assets.parsing.codings import GZIP_MAGIC, inflate
 from everytab_assets.parsing.images.encoding import encode, shrink
-from everytab_assets.parsing.images.frames import Frame
+from everytab_assets.parsing.images.frames import LAST_RESORT, Frame
 from everytab_assets.parsing.images.ico import ico_frames
-from everytab_assets.parsing.images.look import is_blank, tone_of
+from everytab_assets.parsing.images.look import is_blank, is_plain_white, tone_of
 from everytab_assets.parsing.images.raster import raster_frame
 from everytab_assets.parsing.sniff import sniff
 
@@ -36,13 +36,13 @@ def read_icon(data: bytes, most_bytes: int, most_pixels: int) -> Icon:
         frames = _frames(data, kind)
     except Exception as error:  # Pillow's readers raise many kinds on broken files.
         return _unreadable(kind, error)
-    failure = None
+    poor = []
     for frame in sorted(frames, key=lambda frame: (frame.rank, -frame.depth)):
         icon = _from_frame(frame, kind, most_pixels)
-        if icon.image:
+        if icon.image and icon.rank != LAST_RESORT:
             return icon
-        failure = failure or icon
-    return failure or Icon("unreadable", f"{kind} with no readable frame")
+        poor.append(icon)
+    return min(poor, key=lambda icon: not icon.image, default=Icon("unreadable", f"{kind} with no readable frame"))
 
 
 def _frames(data: bytes, kind: str) -> list[Frame]:
@@ -63,7 +63,7 @@ def _from_frame(frame: Frame, kind: str, most_pixels: int) -> Icon:
         return _unreadable(kind, error)
     if is_blank(image):
         return Icon("blank", detail)
-    return Icon("ok", detail, frame.rank, encode(image), tone_of(image))
+    return Icon("ok", detail, LAST_RESORT if is_plain_white(image) else frame.rank, encode(image), tone_of(image))
 
 
 def _unreadable(kind: str, error: Exception) -> Icon:

@@ -1,34 +1,45 @@
-"""How an icon looks on a tab: whether there is anything to see, and against which colour."""
+"""How an RGBA icon looks on a tab: whether there is anything to see, and against which colour."""
 
-from PIL import Image, ImageChops
+from PIL import Image
 
 _LEAST_SIDE = 2
-_FAINTEST_ALPHA = 16
-_NEARLY_WHITE = 250
-# A pixel stands out from a dark tab when its brightest channel is above this, and from a light one when its luma is
-# below that. Pure red or blue is dark by luma, yet easy to see on dark grey.
-_BRIGHT_ON_DARK = 100
-_DARK_ON_LIGHT = 215
-_LEAST_SHARE_SEEN = 0.08
+_NEARLY_WHITE = bytes(range(250, 256))
+_NEARLY_CLEAR = bytes(range(16))
+_LEAST_SHARE_SEEN = 0.04
+
+
+def _flags(levels: range) -> bytes:
+    return bytes(level in levels for level in range(256))
+
+
+_VISIBLE = _flags(range(64, 256))
+# The levels of red, green and blue that each make a pixel stand out. The eye is keenest on green and dullest on blue.
+_SEEN_ON = {
+    "dark": [_flags(range(least, 256)) for least in (130, 95, 175)],
+    "light": [_flags(range(most)) for most in (185, 205, 130)],
+}
 
 
 def is_blank(image: Image.Image) -> bool:
-    """For an RGBA image: a spacer pixel, nothing visible, or a plain white sheet."""
-    darkest_red, darkest_green, darkest_blue, alphas = image.getextrema()
-    if max(image.size) < _LEAST_SIDE or alphas[1] < _FAINTEST_ALPHA:
-        return True
-    return min(darkest_red[0], darkest_green[0], darkest_blue[0], alphas[0]) >= _NEARLY_WHITE
+    """A spacer pixel, or nothing visible."""
+    return max(image.size) < _LEAST_SIDE or not image.tobytes("raw", "A").strip(_NEARLY_CLEAR)
+
+
+def is_plain_white(image: Image.Image) -> bool:
+    return not image.tobytes().strip(_NEARLY_WHITE)
 
 
 def tone_of(image: Image.Image) -> str | None:
-    """`dark` or `light` if next to nothing of an RGBA image stands out from a tab of that colour."""
-    red, green, blue, alpha = image.split()
-    visible = alpha.point(_UPPER_HALF)
-    brightest = ImageChops.lighter(ImageChops.lighter(red, green), blue).histogram(visible)
-    least_seen = sum(brightest) * _LEAST_SHARE_SEEN
-    if sum(brightest[_BRIGHT_ON_DARK:]) < least_seen:
-        return "dark"
-    return "light" if sum(image.convert("L").histogram(visible)[:_DARK_ON_LIGHT]) < least_seen else None
+    """`dark` or `light` if next to nothing of the icon stands out from a tab of that colour."""
+    pixels = image.tobytes()
 
+    def where(channel: int, flags: bytes) -> int:
+        """One bit a pixel, which is several times cheaper than Pillow's operations on so small an image."""
+        return int.from_bytes(pixels[channel::4].translate(flags))
 
-_UPPER_HALF = [0] * 64 + [255] * 192
+    visible = where(3, _VISIBLE)
+    for tone, (red, green, blue) in _SEEN_ON.items():
+        seen = visible & (where(0, red) | where(1, green) | where(2, blue))
+        if seen.bit_count() < _LEAST_SHARE_SEEN * visible.bit_count():
+            return tone
+    return None

@@ -2,6 +2,7 @@
 
 import io
 import struct
+import zlib
 from functools import partial
 from importlib import import_module
 
@@ -57,8 +58,12 @@ def _bare_png(data: bytes) -> bytes:
             break
         length, name = _PNG_CHUNK.unpack_from(data, position)
         start, position = position, position + length + 12
-        if name in _PNG_PIXEL_CHUNKS:
+        if name in _PNG_PIXEL_CHUNKS or (name == b"iCCP" and _is_sound(data[start:position])):
             kept.append(data[start:position])
         if name == b"IEND":
             break
     return b"".join(kept)
+
+
+def _is_sound(chunk: bytes) -> bool:
+    return zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:])

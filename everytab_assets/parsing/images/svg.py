@@ -7,42 +7,47 @@ from lxml import etree
 from PIL import Image
 from resvg_py import svg_to_bytes
 
-from everytab_assets.parsing.images.frames import BEST_SIDE, PUBLISHED_SIDE, Frame
+from everytab_assets.parsing.images.frames import BEST_SIDE, LAST_RESORT, PUBLISHED_SIDE, Frame
 from everytab_assets.parsing.images.raster import raster_frame
 
 _NAMESPACE = "http://www.w3.org/2000/svg"
 _CSS_DPI = 96
+_EMBEDDED = re.compile(r" *data:[^,#]*,")
 _DARK_SCHEME = re.compile(r"@media[^{}]{0,200}dark[^{}]{0,200}\{(?:[^{}]*+\{[^{}]*+\})*+\s*+\}")
-_VARIABLE = re.compile(r"(--[\w-]{1,100})\s*:\s*([^;{}\"<>&]{1,200})")
+_VARIABLE = re.compile(r"(--[\w-]{1,100})\s*:\s*([^;{}]{1,200})")
 _VARIABLE_USE = re.compile(r"var\(\s*(--[\w-]{1,100})\s*(?:,((?:[^()]|\([^()]{0,100}\)){0,200}))?\)")
 
 
 def svg_frame(data: bytes) -> Frame:
     parser = etree.XMLParser(resolve_entities="internal", no_network=True, remove_comments=True, remove_pis=True)
     root = etree.fromstring(data.lstrip(), parser)
+    _fill_in_variables(root)
     for element in root.iter("{*}image", "{*}feImage"):
         for name, value in element.items():
             # resvg opens as a file whatever it cannot read as a data: URI.
-            if name.endswith("href"):
-                element.set(name, value if _is_embedded(value) else "")
+            if name.endswith("href") and not _EMBEDDED.match(value):
+                del element.attrib[name]
     if root.tag == "svg":
         root.set("xmlns", _NAMESPACE)
     # No fonts are loaded, so a drawing that has text is incomplete, and yields to any real icon.
     has_text = any("".join(element.itertext()).strip() for element in root.iter("{*}text"))
-    text = _without_variables(etree.tostring(root, encoding="unicode"))
-    return Frame(PUBLISHED_SIDE, PUBLISHED_SIDE, partial(_draw, text), counts_as=1 << 16 if has_text else BEST_SIDE)
+    text = etree.tostring(root, encoding="unicode")
+    return Frame(PUBLISHED_SIDE, PUBLISHED_SIDE, partial(_draw, text), counts_as=LAST_RESORT if has_text else BEST_SIDE)
 
 
-def _is_embedded(href: str) -> bool:
-    return bool(re.match(r"\s*data:[^,#]*,", href))
-
-
-def _without_variables(text: str) -> str:
+def _fill_in_variables(root: etree._Element) -> None:
     """resvg knows no CSS variables. Icons use them for a light and a dark look; the light one is drawn."""
-    if "var(" not in text:
-        return text
-    values = dict(_VARIABLE.findall(_DARK_SCHEME.sub("", text)))
-    return _VARIABLE_USE.sub(lambda use: (values.get(use[1]) or use[2] or "").strip(), text)
+    sheets = list(root.iter("{*}style"))
+    css = ";".join([*(sheet.text or "" for sheet in sheets), root.get("style", "")])
+    values = dict(_VARIABLE.findall(_DARK_SCHEME.sub("", css)))
+
+    def filled(text: str) -> str:
+        return _VARIABLE_USE.sub(lambda use: (values.get(use[1]) or use[2] or "").strip(), text)
+
+    for sheet in sheets:
+        sheet.text = filled(sheet.text or "")
+    for value in root.xpath("//@*[contains(., 'var(')]"):
+        value.getparent().set(value.attrname, filled(value))
 
 
 def _draw(text: str) -> Image.Image:

@@ -1,5 +1,6 @@
 """Picks each host's winner among its decoded candidates."""
 
+from everytab_assets.parsing.images.frames import LAST_RESORT
 from everytab_assets.stages.framework import Task
 
 
@@ -7,7 +8,7 @@ def choose_best(task: Task, decoded: str) -> str:
     """Gives the query for the table. The images join last: they are most of the bytes, and are only streamed."""
     task.db.execute(f"CREATE VIEW decoded AS {decoded}")
     # A host with no good image is told by the candidate that came nearest, which the same order finds.
-    task.db.execute("""
+    task.db.execute(f"""
         CREATE TABLE winners AS
         SELECT host, url, sha256, decoded.outcome,
             coalesce(decoded.detail, 'the first candidate ended in ' || icon_blobs.outcome) AS detail
@@ -15,7 +16,8 @@ def choose_best(task: Task, decoded: str) -> str:
         WHERE icons.outcome = 'ok'
         QUALIFY row_number() OVER (
             PARTITION BY host
-            ORDER BY rank IS NULL, decoded.outcome IS NULL, kind = 'touch', rank, kind = 'default', position
+            ORDER BY rank IS NULL, decoded.outcome IS NULL, rank = {LAST_RESORT}, kind = 'touch', rank,
+                kind = 'default', position
         ) = 1
     """)
     return """

@@ -1,0 +1,82 @@
+import base64
+import gzip
+
+import pytest
+
+from everytab_assets.parsing.images.icon import read_icon
+from everytab_assets_tests.parsing.pictures import GREEN, opened, picture, shows, svg
+
+SQUARE = '<rect width="8" height="8" {}/>'
+DARK = "@media (prefers-color-scheme: dark) {{ {} }}"
+
+
+def icon_of(data):
+    return read_icon(data, most_bytes=1 << 20, most_pixels=1 << 20)
+
+
+def image_of(href):
+    return f'<image width="8" height="8" xlink:href="{href}"/>'
+
+
+def embedded(data, media_type):
+    return image_of(f"data:{media_type};base64,{base64.b64encode(data).decode()}")
+
+
+GREEN_DRAWINGS = {
+    "after a prologue": b'\n<?xml version="1.0"?><!-- by hand --><!DOCTYPE svg PUBLIC "a" "b.dtd">' + svg(),
+    "UTF-16": svg().decode().encode("utf-16"),
+    "Latin-1": b'<?xml version="1.0" encoding="ISO-8859-1"?><!-- \xe9 -->' + svg(),
+    "gzipped": gzip.compress(svg()),
+    "no namespace": b'<svg viewBox="0 0 8 8"><rect width="8" height="8" fill="#14a03c"/></svg>',
+    "entities": b'<!DOCTYPE svg [<!ENTITY c "#14a03c">]>' + svg(SQUARE.format('fill="&c;"')),
+    "no size": svg(attributes=""),
+    "a huge size": svg(attributes='width="90000cm" height="90000cm" viewBox="0 0 8 8"'),
+    "a dark look too": svg(
+        f"<style>rect {{ fill: #14a03c }} {DARK.format('rect { fill: red }')}</style>" + SQUARE.format("")
+    ),
+    "variables": svg(
+        f"<style>:root {{ --c: #14a03c }} {DARK.format(':root { --c: red }')} rect {{ fill: var(--c) }}</style>"
+        + SQUARE.format("")
+    ),
+    "a variable's fallback": svg(SQUARE.format('fill="var(--c, rgb(20, 160, 60))"')),
+    "an embedded picture": svg(embedded(picture(), "image/png")),
+}
+
+
+@pytest.mark.parametrize("data", GREEN_DRAWINGS.values(), ids=GREEN_DRAWINGS)
+def test_a_drawing_is_rasterised(data):
+    image = icon_of(data).image
+    assert shows(image, GREEN) and opened(image).size == (32, 32)
+
+
+@pytest.mark.parametrize(("box", "size"), [("16 8", (32, 16)), ("8 32", (8, 32))])
+def test_a_drawing_keeps_its_proportions(box, size):
+    assert opened(icon_of(svg(attributes=f'viewBox="0 0 {box}"')).image).size == size
+
+
+REFERENCES = {
+    "an image": lambda path: svg(image_of(path)),
+    "a relative one": lambda path: svg(image_of(path.name).replace("xlink:", "")),
+    "a filter": lambda path: svg(
+        f'<filter id="f"><feImage href="{path}"/></filter>' + SQUARE.format('filter="url(#f)"')
+    ),
+    "an embedded drawing": lambda path: svg(embedded(svg(image_of(path)), "image/svg+xml")),
+    "an entity's element": lambda path: (
+        f"<!DOCTYPE svg [<!ENTITY e '{image_of(path).replace('xlink:', '')}'>]>".encode() + svg("&e;")
+    ),
+    "an external entity": lambda path: f'<!DOCTYPE svg [<!ENTITY e SYSTEM "{path}.svg">]>'.encode() + svg("&e;"),
+    "use": lambda path: svg(f'<use href="{path}.svg"/>'),
+}
+
+
+@pytest.mark.parametrize("drawing", REFERENCES.values(), ids=REFERENCES)
+def test_a_drawing_cannot_show_a_file_of_this_machine(drawing, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "private.png").write_bytes(picture())
+    (tmp_path / "private.png.svg").write_bytes(svg())
+    assert icon_of(drawing(tmp_path / "private.png")).outcome in ("blank", "unreadable")
+
+
+def test_entities_that_multiply_are_refused():
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+    assert icon_of(f'<!DOCTYPE svg [<!ENTITY e0 "a">{entities}]>'.encode() + svg("&e9;")).outcome == "unreadable"
