@@ -61,6 +61,8 @@ class Manifest(Document):
     finished: datetime
     wall_s: float
     cpu_s: float
+    row_cpu_s: float | None = None
+    """What one journaled row took in the stage's own process, set-up apart."""
 
     @property
     def bytes(self) -> int:

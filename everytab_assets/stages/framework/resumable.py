@@ -72,6 +72,7 @@ class Resumable:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self._task.row_clock.stop()
         self._journal.__exit__(kind)
         if kind is None:
             self._view_journal()
@@ -96,6 +97,7 @@ class Resumable:
 
     def add(self, row: Sequence[Any]) -> None:
         self._journal.add(row)
+        self._task.row_clock.rows += 1
         self._task.progress.advance()
 
     def _earlier(self) -> str:

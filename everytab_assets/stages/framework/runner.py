@@ -69,6 +69,7 @@ def materialize(stage: Stage, job: Job, progress: Progress | None = None) -> Mat
                 finished=datetime.now(UTC),
                 wall_s=time.monotonic() - started,
                 cpu_s=_cpu_seconds() - cpu_before,
+                row_cpu_s=task.row_clock.cpu_s_per_row,
             )
             job.confirm_lock()
             partition.commit(manifest)

@@ -13,6 +13,7 @@ from everytab_assets.model.build import Build
 from everytab_assets.model.settings import Settings
 from everytab_assets.model.tables.table import Table
 from everytab_assets.model.text import sql_text
+from everytab_assets.stages.framework.row_clock import RowClock
 from everytab_assets.storage.location import Location
 from everytab_assets.storage.partition import Manifest, Partition
 from everytab_assets.storage.workspace import Database, Workspace
@@ -79,11 +80,14 @@ class Spool:
 
     path: Path
     count: int
+    on_first_row: Callable[[], None] = lambda: None
 
     def __len__(self) -> int:
         return self.count
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        if self.count:
+            self.on_first_row()
         with pq.ParquetFile(self.path) as file:
             for group in range(file.num_row_groups):
                 columns = file.read_row_group(group, use_threads=False).columns
@@ -103,6 +107,7 @@ class Task:
     scratch: Path
     progress: Progress
     journal_basis: str | None = None
+    row_clock: RowClock = field(default_factory=RowClock)
     after_commit: list[Callable[[], None]] = field(default_factory=list)
     """Clean-ups that must wait for the manifest. The new table is a view by then."""
 
@@ -115,6 +120,7 @@ class Task:
         return int(self.db.execute(sql).fetchall()[0][0] or 0)
 
     def spool(self, sql: str) -> Spool:
+        self.row_clock.stop()
         path = self.scratch / f"{secrets.token_hex(4)}.parquet"
         options = f"FORMAT parquet, COMPRESSION lz4, ROW_GROUP_SIZE {_SPOOL_ROWS}"
-        return Spool(path, self.count(f"COPY ({sql}) TO {sql_text(path)} ({options})"))
+        return Spool(path, self.count(f"COPY ({sql}) TO {sql_text(path)} ({options})"), self.row_clock.start)
