@@ -6,7 +6,7 @@ from typing import Any
 
 from everytab_assets.model.tables import CRAWL_INDEX
 from everytab_assets.net.source import index_files, open_source
-from everytab_assets.stages.crawl_index.sampling import SAMPLE_HASH, take_sample
+from everytab_assets.stages.crawl_index.sampling import SAMPLE_HASH, relative_error, take_sample
 from everytab_assets.stages.crawl_index.scanner import Piece, Scanner
 from everytab_assets.stages.framework import Job, Output, Stage, Task
 
@@ -36,6 +36,7 @@ def scan_index(task: Task) -> Output:
     facts = {"share_read": share_read, "index_rows": int(rows), "index_files": len(files)} | scanner.traffic()
     if build.sample:
         facts |= {"hosts_read": hosts, "home_pages_read": home_pages, "row_groups_read": scanner.pieces}
+        facts["home_pages_error"] = relative_error(task, share_read)
     return Output(
         # In shard order, so that each shard reads only its own row groups.
         f"SELECT *, NULL AS detail FROM scanned WHERE {kept} ORDER BY shard",

@@ -46,6 +46,20 @@ def take_sample(task: Task, scanner: Scanner, files: list[str], sample: Sample) 
     return share, first_left_out[0][0] if first_left_out else _HASHES
 
 
+def relative_error(task: Task, share_read: float) -> float:
+    """The standard error of home pages per index row, as a share of it, from how much the row groups differ."""
+    variance = task.db.execute("""
+        WITH groups AS (
+            SELECT count(*) FILTER (outcome = 'ok') AS pages, sum(captures) AS size
+            FROM scanned GROUP BY file, row_group
+        )
+        SELECT var_samp(pages - size * (SELECT sum(pages) / sum(size) FROM groups)) * count(*)
+            / nullif(sum(pages) ** 2, 0)
+        FROM groups
+    """).fetchall()[0][0]
+    return math.sqrt((variance or 0) * (1 - share_read))
+
+
 def _spread_pieces(scanner: Scanner, files: list[str]) -> Iterator[Piece]:
     """Every row group once: one from each file, then a second from each, and so on."""
     keys = [files[number] for number in spread(len(files))]
