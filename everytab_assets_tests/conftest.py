@@ -6,7 +6,7 @@ from hypothesis import settings as hypothesis_settings
 from everytab_assets.model.settings import Settings
 from everytab_assets.storage.workspace import Workspace
 
-pytest_plugins = ["everytab_assets_tests.services"]
+pytest_plugins = ["everytab_assets_tests.services", "everytab_assets_tests.walls"]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 hypothesis_settings.load_profile("seeded")

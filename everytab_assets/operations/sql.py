@@ -30,7 +30,7 @@ class Answer:
 
 def answer(workspace: Workspace, query: str, from_store: bool = False) -> AbstractContextManager[Answer]:
     """The rows stream while the block lasts."""
-    if not query.strip("; \t\r\n"):
+    if not re.sub(r"--.*|[;\s]", "", query):
         raise EverytabError(f"The query is empty. The tables are {_TABLES}.")
     in_postgres = workspace.settings.database_url and not from_store
     return _from_postgres(workspace, query) if in_postgres else _from_store(workspace, query)

@@ -7,8 +7,9 @@ from publicsuffixlist import PublicSuffixList
 
 from everytab_assets.model.errors import EverytabError
 from everytab_assets.model.page_config import PageConfig
-from everytab_assets.operations.history import holding_releases, live_config
+from everytab_assets.operations.live import our_live_config
 from everytab_assets.parsing.urls import normal_host
+from everytab_assets.stages.release import release_lock
 from everytab_assets.stages.release.extras import withdraw_from_extras
 from everytab_assets.stages.release.withdrawal import rewriting, withdraw_from_folder
 from everytab_assets.storage.documents import write_document
@@ -33,15 +34,15 @@ class TakenDown:
 
 
 def take_down(workspace: Workspace, host: str, subdomains: bool = False) -> TakenDown:
-    """Clears earlier builds too, whose files anyone can still fetch. One that was cut off is finished by repeating it."""
+    """Clears earlier builds too, whose files anyone can still fetch. If it is cut off, repeat it."""
     entry = Takedown(host=_host(host), subdomains=subdomains, since=datetime.now(UTC).date())
     if subdomains and PublicSuffixList(only_icann=True).is_public(entry.host):
         raise EverytabError(
             f"{entry.host} is a public suffix, so its subdomains have many owners; nothing was changed. "
             "To keep them all off the wall, put it in a file of EVERYTAB_BLOCKLIST."
         )
-    with holding_releases(workspace):
-        live = live_config(workspace)
+    with release_lock(workspace):
+        live = our_live_config(workspace)
         _record(workspace, entry)
         if not live and (history := read_releases(workspace.store).history) and history[0].site != str(workspace.site):
             raise EverytabError(
@@ -58,7 +59,7 @@ def take_down(workspace: Workspace, host: str, subdomains: bool = False) -> Take
 def lift_takedown(workspace: Workspace, host: str) -> bool:
     """Lets a host return with the next run. False if it was not taken down."""
     host = _host(host)
-    with holding_releases(workspace):
+    with release_lock(workspace):
         before = read_takedowns(workspace.store)
         after = Takedowns(entries=tuple(each for each in before.entries if each.host != host), lifts=before.lifts + 1)
         if wider := after.covering(host):

@@ -64,6 +64,9 @@ class _RangedFile(io.RawIOBase):
     def __init__(self, store: Location, key: str, size: int) -> None:
         self._store, self._key, self._size, self._at = store, key, size, 0
 
+    def readable(self) -> bool:
+        return True
+
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         self._at = offset + (0, self._at, self._size)[whence]
         return self._at

@@ -3,7 +3,8 @@ import sys
 import click
 
 
-@click.command("sql")
+# A query may begin with a comment, whose dashes look like an option.
+@click.command("sql", context_settings={"ignore_unknown_options": True})
 @click.argument("query")
 @click.option("--csv", "form", flag_value="csv", help="Print every row as CSV.")
 @click.option("--json", "form", flag_value="json", help="Print every row, as a JSON array of objects.")

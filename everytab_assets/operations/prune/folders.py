@@ -1,0 +1,90 @@
+"""The site's folders of bundles, search and graph, each with the files that the store keeps about it."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime, timedelta
+
+from everytab_assets.model.build import Build
+from everytab_assets.model.page_config import PageConfig
+from everytab_assets.model.tables import SITE
+from everytab_assets.model.tables.linking import SEARCH_INDEX
+from everytab_assets.storage.builds import BuildRecord
+from everytab_assets.storage.documents import Document, read_document, write_document
+from everytab_assets.storage.extras import EXTRAS_FOLDERS, holders_folder
+from everytab_assets.storage.location import Location
+from everytab_assets.storage.partition import partitions_of
+from everytab_assets.storage.releases import BUILDS_FOLDER, Release, locator_key
+from everytab_assets.storage.workspace import Workspace
+
+UNCLAIMED_KEY = "unclaimed.json"
+UNCLAIMED_GRACE = timedelta(days=1)
+_OUR_NAME = re.compile(r"(\d{3}-)?[0-9a-f]{12,}")
+
+
+class Unclaimed(Document):
+    """Folders that nothing names, with when they were first seen so: a run may be uploading them."""
+
+    since: dict[str, datetime] = {}  # noqa: RUF012
+
+
+def old_folders(
+    workspace: Workspace,
+    live: PageConfig,
+    history: Iterable[Release],
+    kept: Iterable[Release],
+    builds: Mapping[Build, BuildRecord],
+    old: Mapping[Build, BuildRecord],
+    dry_run: bool,
+) -> list[str]:
+    store, site, now = workspace.store, workspace.site, datetime.now(UTC)
+    present = [
+        f"{top}/{name}"
+        for top in (BUILDS_FOLDER, *EXTRAS_FOLDERS)
+        for name in site.folders(top)
+        if _OUR_NAME.fullmatch(name)
+    ]
+    staying = {build: record for build, record in builds.items() if build not in old}
+    wanted = {*_shown([live, *(release.config for release in kept)]), *_built(store, staying)}
+    known = {*_shown(release.config for release in history), *_built(store, old)}
+    seen = (read_document(store, UNCLAIMED_KEY, Unclaimed) or Unclaimed()).since
+    unclaimed = {folder: seen.get(folder, now) for folder in present if folder not in wanted and folder not in known}
+    waiting = {folder: since for folder, since in unclaimed.items() if now - since < UNCLAIMED_GRACE}
+    if unclaimed != seen and not dry_run:
+        write_document(store, UNCLAIMED_KEY, Unclaimed(since=unclaimed))
+    # A known folder may be gone from the site while the store's files about it are not.
+    leftovers = [folder for folder in known - wanted if folder not in present and folder_bytes(workspace, folder)]
+    return sorted(folder for folder in [*present, *leftovers] if folder not in wanted and folder not in waiting)
+
+
+def folder_bytes(workspace: Workspace, folder: str) -> int:
+    store = workspace.store
+    about = (
+        store.size(locator_key(folder)) if _has_bundles(folder) else sum(store.sizes(holders_folder(folder)).values())
+    )
+    return sum(workspace.site.sizes(folder).values()) + (about or 0)
+
+
+def drop_folder(workspace: Workspace, folder: str) -> None:
+    """In this order, a takedown can always find what is still published."""
+    workspace.site.delete_folder(folder)
+    if _has_bundles(folder):
+        workspace.store.delete([locator_key(folder)])
+    else:
+        workspace.store.delete_folder(holders_folder(folder))
+
+
+def _has_bundles(folder: str) -> bool:
+    return folder.startswith(f"{BUILDS_FOLDER}/")
+
+
+def _shown(configs: Iterable[PageConfig]) -> Iterator[str]:
+    for config in configs:
+        yield from filter(None, [*(folder.path for folder in config.folders), *config.search, config.graph])
+
+
+def _built(store: Location, builds: Mapping[Build, BuildRecord]) -> Iterator[str]:
+    for build, record in builds.items():
+        for table, facts in ((SITE, ["folder"]), (SEARCH_INDEX, ["search", "graph"])):
+            for partition in partitions_of(store, table, build, record.shards):
+                if manifest := partition.manifest():
+                    yield from filter(None, map(manifest.facts.get, facts))

@@ -1,0 +1,51 @@
+"""Puts the previous release back."""
+
+from everytab_assets.model.errors import EverytabError
+from everytab_assets.model.page_config import PageConfig
+from everytab_assets.operations.live import our_live_config
+from everytab_assets.stages.release import release_lock, switch_to
+from everytab_assets.stages.release.withdrawal import apply_takedowns
+from everytab_assets.storage.cloudfront import invalidate
+from everytab_assets.storage.extras import root_key
+from everytab_assets.storage.location import Location
+from everytab_assets.storage.releases import INDEX_KEY, Release, bundle_key, read_releases
+from everytab_assets.storage.workspace import Workspace
+
+
+def roll_back(workspace: Workspace) -> tuple[Release, str]:
+    """Gives the release as it is now shown, and a warning if any. Doing it again undoes it."""
+    with release_lock(workspace):
+        previous = _previous(workspace)
+        config = apply_takedowns(workspace, _whole(workspace.site, previous.config))
+        switch_to(workspace, previous.build, config)
+    warning = ""
+    try:
+        invalidate(workspace.settings, ["", INDEX_KEY])
+    except EverytabError:  # a failure would invite a second rollback
+        warning = "CloudFront could not be told, so it shows the change only once its copy expires, within a minute."
+    return previous.model_copy(update={"config": config}), warning
+
+
+def _previous(workspace: Workspace) -> Release:
+    live, site = our_live_config(workspace), workspace.site.address
+    shown = {folder.path for folder in live.folders} if live else set()
+    history = [release for release in read_releases(workspace.store).history if release.site == site]
+    if not history:
+        raise EverytabError(f"{workspace.store} records no release to {site}, so there is none to go back to.")
+    # The page decides what is live: a publish may have been cut off between it and the history.
+    earlier = [release for release in history if {folder.path for folder in release.config.folders} != shown]
+    if not earlier:
+        raise EverytabError(f"{site} has no earlier release to go back to.")
+    return earlier[0]
+
+
+def _whole(site: Location, config: PageConfig) -> PageConfig:
+    """The wall must be whole; search and the graph are left out if they are gone."""
+    for folder in config.folders:
+        present = site.sizes(folder.path)
+        for key in (bundle_key(folder.path, number) for number in range(folder.bundles)):
+            if key not in present:
+                raise EverytabError(f"The previous release lacks {site}/{key}; nothing was changed.")
+    search = [folder for folder in config.search if site.size(root_key(folder))]
+    graph = config.graph if config.graph and site.size(root_key(config.graph)) else None
+    return config.model_copy(update={"search": search, "graph": graph})

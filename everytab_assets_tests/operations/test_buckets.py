@@ -1,0 +1,97 @@
+"""Whole builds with the source, the store and the site each in a bucket."""
+
+import pytest
+
+from everytab_assets.model.errors import EverytabError
+from everytab_assets.operations.build import build_without_dagster
+from everytab_assets.operations.originals import save_originals
+from everytab_assets.operations.prune import prune
+from everytab_assets.operations.rollback import roll_back
+from everytab_assets.operations.takedown import take_down
+from everytab_assets_tests.walls import (
+    FAMILY,
+    HOSTS,
+    LIVE,
+    NEXT,
+    PREVIOUS,
+    contents,
+    files_naming,
+    live_tabs,
+    shown_crawls,
+    upload_folder,
+    workspace_for,
+)
+
+
+@pytest.fixture
+def machine(crawls, bucket, flaky_s3, s3, tmp_path):
+    """Gives workspaces that share the buckets and nothing else."""
+    upload_folder(s3, crawls.source_folder, f"{bucket}/source")
+    places = {name: f"{bucket}/{name}" for name in ("source", "store", "site")}
+    return lambda name, **more: workspace_for(crawls, tmp_path / name, **places | more)
+
+
+def test_a_new_machine_finishes_a_build_and_the_tabs_are_those_of_a_local_one(machine, wall, crawls, flaky_s3, s3):
+    flaky_s3.fail("PUT .*/site/builds/001", "ExpiredToken")
+    with pytest.raises(EverytabError, match="credentials have expired"):
+        build_without_dagster(first := machine("first"), LIVE)
+    assert first.store.sizes("icons")
+    assert not list(first.settings.home.rglob("*.pack"))
+    assert first.site.get("index.html") is None
+
+    for log in (flaky_s3.faults, flaky_s3.requests, crawls.requests):
+        log.clear()
+    flaky_s3.fail("PUT .*/site/", "SlowDown", times=5)
+    build_without_dagster(second := machine("second"), LIVE)
+    assert live_tabs(second) == live_tabs(wall)
+    assert not crawls.requests + crawls.source_requests + flaky_s3.seen(r"warc\.gz|PUT .*/site/builds/000")
+    assert flaky_s3.seen("PUT .*/site/")[-1].endswith("/index.html")
+
+    def headers(key):
+        found = s3.head_object(Bucket=second.site.name, Key=f"site/{key}")
+        return key.rpartition(".")[2], found["ContentType"], found["CacheControl"]
+
+    assert set(map(headers, second.site.sizes(""))) == {
+        ("html", "text/html; charset=utf-8", "public, max-age=60"),
+        ("json", "application/json", "public, max-age=31536000, immutable"),
+        ("js", "text/javascript; charset=utf-8", "public, max-age=31536000, immutable"),
+    }
+    laptop = machine("laptop")
+    assert {headers(key)[1:] for key in take_down(laptop, FAMILY[0]).files} == {
+        ("application/json", "public, max-age=31536000, immutable")
+    }
+    assert set(live_tabs(laptop)) == HOSTS - {FAMILY[0]}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cut_at", ["site/builds/001", "site/index.html"])
+def test_a_publish_that_is_cut_off_leaves_the_old_site_whole(machine, flaky_s3, cut_at):
+    build_without_dagster(workspace := machine("only"), PREVIOUS)
+    before = contents(workspace.site)
+    flaky_s3.fail(f"PUT .*/{cut_at}", "AccessDenied")
+    with pytest.raises(EverytabError, match="Access denied"):
+        build_without_dagster(workspace, LIVE)
+    assert before.items() < contents(workspace.site).items()
+
+    flaky_s3.faults.clear()
+    list(prune(workspace))
+    build_without_dagster(workspace, LIVE)
+    assert (shown_crawls(workspace), set(live_tabs(workspace))) == ({LIVE.crawl}, HOSTS)
+    roll_back(machine("laptop"))
+    assert shown_crawls(workspace) == {PREVIOUS.crawl}
+
+
+@pytest.mark.slow
+def test_month_after_month_each_on_a_new_machine(machine, tmp_path):
+    build_without_dagster(machine("first"), PREVIOUS)
+    build_without_dagster(machine("second"), LIVE)
+    take_down(laptop := machine("laptop"), FAMILY[0], subdomains=True)
+    build_without_dagster(third := machine("third"), NEXT)
+    assert list(prune(third))
+    assert not [key for key in contents(third.store) if PREVIOUS.crawl in key]
+    assert not [key for key, data in contents(third.site).items() if PREVIOUS.crawl.encode() in data]
+
+    roll_back(laptop)
+    assert (shown_crawls(laptop), set(live_tabs(laptop))) == ({LIVE.crawl}, HOSTS - set(FAMILY))
+    assert not any(files_naming(laptop.site, host) for host in FAMILY)
+    assert save_originals(laptop, "site-1.test", None, tmp_path)[1][0].file.exists()
