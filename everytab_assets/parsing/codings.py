@@ -18,7 +18,7 @@ def inflate(data: bytes, most_bytes: int, container: int = _GZIP) -> tuple[bytes
     stream = isal_zlib.decompressobj(container)
     try:
         return stream.decompress(data, max(1, most_bytes)), stream.eof
-    except isal_zlib.error as error:
+    except isal_zlib.error as error:  # type: ignore[misc]  # Its stubs give this class a wrong type.
         raise ValueError(f"broken compression: {error}") from None
 
 
