@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from everytab_assets.model.build import Build, shard_key
-from everytab_assets.model.phases import RELEASE, phases
+from everytab_assets.model.phases import RELEASE, Phase, phases
 from everytab_assets.model.tables import TABLES
 from everytab_assets.operations.database import load_shard
 from everytab_assets.stages.framework import Job, Options, materialize
@@ -38,15 +38,23 @@ def build_without_dagster(
     published, shards = None, shard_count(workspace.store, build, workspace.settings)
     for phase in phases(workspace.settings, release=release):
         for shard in range(shards) if phase.sharded else [None]:
-            with holding(workspace, build, shard, options or Options()) as job:
-                for name in phase.assets:
-                    if name == RELEASE:
-                        published = publish(job)
-                    else:
-                        materialize(STAGES[name], job)
-                note_progress(job)
-                if phase.sharded:
-                    load_shard(job)
+            published = build_phase(workspace, build, phase, shard, options or Options()) or published
+    return published
+
+
+def build_phase(
+    workspace: Workspace, build: Build, phase: Phase, shard: int | None, options: Options
+) -> Published | None:
+    published = None
+    with holding(workspace, build, shard, options) as job:
+        for name in phase.assets:
+            if name == RELEASE:
+                published = publish(job)
+            else:
+                materialize(STAGES[name], job)
+        note_progress(job)
+        if phase.sharded:
+            load_shard(job)
     return published
 
 

@@ -30,13 +30,15 @@ class Packed(NamedTuple):
 class PackWriter:
     """Appends blobs to local packs, which the journal syncs and ships. A blob seen lately is not stored again."""
 
-    def __init__(self, store: Location, prefix: str, folder: Path) -> None:
-        self.store, self.prefix, self._folder = store, prefix, folder
+    def __init__(
+        self, store: Location, prefix: str, folder: Path, suffix: str = ".pack", header: bytes = PACK_HEADER
+    ) -> None:
+        self.store, self.prefix, self._folder, self._suffix, self._header = store, prefix, folder, suffix, header
         self._recent: OrderedDict[str, Packed] = OrderedDict()
         self._lock = threading.Lock()
         self._file: BinaryIO | None = None
         self._key = ""
-        self._full = sorted(folder.glob("*.pack"))
+        self._full = sorted(folder.glob(f"*{suffix}"))
 
     def add(self, blob: bytes) -> Packed:
         digest = hashlib.sha256(blob).hexdigest()
@@ -76,9 +78,9 @@ class PackWriter:
         self.store.move_in(f"{self.prefix}/{pack.name}", pack)
 
     def _open(self) -> BinaryIO:
-        path = self._folder / f"{secrets.token_hex(8)}.pack"
+        path = self._folder / f"{secrets.token_hex(8)}{self._suffix}"
         self._file, self._key = path.open("xb"), f"{self.prefix}/{path.name}"
-        self._file.write(PACK_HEADER)
+        self._file.write(self._header)
         return self._file
 
     def _close(self) -> None:
