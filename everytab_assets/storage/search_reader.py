@@ -1,7 +1,8 @@
-"""Reads a published search index. `frontend/src/search/{directory,plan}.js` read the same pages in the same order."""
+"""Reads a published search index. `frontend/src/search/index.js` reads the same pages in the same order."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
@@ -57,7 +58,7 @@ class SearchIndex:
             yield from (page for page in own[1:] if not enough())
             for tier in range(self._root["tiers"] + 1 if word.is_prefix else 0):
                 term = tier_term(tier, word.text)
-                pages = range(self._span(term)[-1], self._place(term + _LAST_LETTER, bisect_right))
+                pages = range(self._span(term)[-1], self._span(term + _LAST_LETTER).stop)
                 if len(pages) <= _MOST_PREFIX_PAGES or tier == self._root["tiers"]:
                     yield from pages[:_MOST_PREFIX_PAGES]
                     whole &= len(pages) <= _MOST_PREFIX_PAGES
@@ -76,12 +77,10 @@ class SearchIndex:
 
     def _span(self, term: str) -> range:
         """The pages with a term's list, or the one where it would be."""
-        end = self._place(term, bisect_right)
-        return range(min(self._place(term, bisect_left), end - 1), end)
-
-    def _place(self, term: str, bisect: Callable[[list[str], str], int]) -> int:
-        part = max(bisect(self._root["parts"], term) - 1, 0)
-        return int(part * self._root["part_keys"] + bisect(self._read(directory_key(self._folder, part)), term))
+        part = bisect_right(self._root["parts"], term, key=itemgetter(0)) - 1
+        keys, first = self._read(directory_key(self._folder, part)), self._root["parts"][part][1]
+        end = bisect_right(keys, term)
+        return range(first + min(bisect_left(keys, term), end - 1), first + end)
 
     def _read(self, key: str) -> Any:
         if key not in self._files:

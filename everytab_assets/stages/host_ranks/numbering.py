@@ -12,9 +12,12 @@ _BATCH = 1_000_000
 
 
 def key_sql(host: str) -> str:
-    """64 bits for a name. The last says whether it begins with `www.`, so twins differ in that bit alone."""
+    """64 bits for a name. The last says whether it begins with `www.`, so twins differ in that bit alone.
+
+    MD5, because DuckDB's own hash collides on names that differ in two letters.
+    """
     bare = bare_host_sql(host)
-    return f"(md5_number_lower({bare}) >> 1 << 1 | ({bare} <> {host})::UBIGINT)"
+    return f"((md5_number({bare}) >> 65)::UBIGINT << 1 | ({bare} <> {host})::UBIGINT)"
 
 
 def host_keys(task: Task) -> Numbers:
@@ -30,7 +33,7 @@ def numbered_links(task: Task, keys: Numbers) -> Iterator[tuple[Numbers, Numbers
     query = (
         f"SELECT {key_sql('host')}, {key_sql('target')}, nofollow OR same_domain FROM host_links WHERE outcome = 'ok'"
     )
-    for batch in task.db.execute(query).to_arrow_reader(_BATCH):
+    for batch in task.db.sql(query).to_arrow_reader(_BATCH):
         source_keys, target_keys, uncounted = (column.to_numpy(zero_copy_only=False) for column in batch.columns)
         sources, targets = _numbers(keys, source_keys), _numbers(keys, target_keys)
         inside = (sources >= 0) & (targets >= 0) & (sources != targets)

@@ -81,7 +81,7 @@ class GraphFiles:
         slot_of = np.empty(count, np.int64)
         slot_of[self._tab_in_slot] = np.arange(count)
         piles = Piles(task.scratch / "graph", self._first_slots[self._first_pages[1:-1]] << 33)
-        for batch in task.db.execute("SELECT source, target FROM host_ranks_links").to_arrow_reader(_BATCH):
+        for batch in task.db.sql("SELECT source, target FROM host_ranks_links").to_arrow_reader(_BATCH):
             sources, targets = (tab_at[column.to_numpy()] for column in batch.columns)
             on_the_wall = (sources >= 0) & (targets >= 0)
             sources, targets = sources[on_the_wall], targets[on_the_wall]

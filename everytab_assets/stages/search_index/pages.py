@@ -1,6 +1,5 @@
 """Cuts the terms' lists into pages of even size."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -36,7 +35,7 @@ def cut_pages(batches: Iterable[TermLists], offsets: Numbers, page_bytes: int) -
                 page.bytes += int(before_term[end] - before_term[first])
             elif (size := int(before_term[first + 1] - before_term[first])) <= page_bytes:
                 yield page
-                page = Page(term[: len(os.path.commonprefix([last_term, term])) + 1])
+                page = Page(_shortest_key(last_term, term))
                 continue
             else:
                 end = first + 1
@@ -46,3 +45,8 @@ def cut_pages(batches: Iterable[TermLists], offsets: Numbers, page_bytes: int) -
                     page = Page(term, [lists.tabs[start:stop]], int(before_tab[stop] - before_tab[start]))
             first, last_term = end, lists.terms[end - 1].as_py()
     yield page
+
+
+def _shortest_key(before: str, term: str) -> str:
+    """Short keys keep the directory small, and host names out of it."""
+    return next(term[:length] for length in range(1, len(term) + 1) if term[:length] > before)

@@ -1,7 +1,9 @@
 """The files of the search index. docs/search.md has their format."""
 
 import heapq
+from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,7 +20,7 @@ from everytab_assets.storage.scratch_arrays import distinct, joined, offsets_of
 
 MOST_PAGES = 69_000
 """With the directory and the graph's pages, under 100,000 files. Pages grow where more would be needed."""
-PART_KEYS = 256
+_PART_KEYS = 256
 _MOST_COMMON_WORDS = 3000
 _LEAST_COMMON_TABS = 200
 
@@ -39,18 +41,21 @@ class SearchFiles:
             holders.add(tabs, number)
             self._keys.append(page.key)
             yield page_key(self._folder, number), b"[%b]" % joined(self._tabs.entries, tabs, np.r_[0, len(tabs)])[0]
-        for part, start in enumerate(range(0, len(self._keys), PART_KEYS)):
-            yield directory_key(self._folder, part), orjson.dumps(self._keys[start : start + PART_KEYS])
+        for part, (start, end) in enumerate(pairwise([*self._part_starts(), len(self._keys)])):
+            yield directory_key(self._folder, part), orjson.dumps(self._keys[start:end])
 
     def root(self) -> dict[str, Any]:
         """Once `files` has run out."""
         return {
             "tiers": self._tabs.tiers,
             "most_tabs_per_word": self._task.settings.most_tabs_per_word,
-            "part_keys": PART_KEYS,
-            "parts": self._keys[::PART_KEYS],
+            "parts": [(self._keys[start], start) for start in self._part_starts()],
             "common": sorted((word, count) for count, word in self._common),
         }
+
+    def _part_starts(self) -> list[int]:
+        """The pages of one term stay in one part, so that finding a term takes one request."""
+        return sorted({bisect_left(self._keys, key) for key in self._keys[::_PART_KEYS]})
 
     def _pages(self) -> Iterator[Page]:
         offsets, page_bytes = offsets_of(self._tabs.entries), self._task.settings.search_page_bytes

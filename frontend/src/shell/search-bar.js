@@ -31,6 +31,7 @@ export function startSearchBar(grid, search, hideSite) {
   const layer = {
     hide() {
       stop();
+      tabs = [];
       bar.hidden = true;
       setParameter("q", "");
       grid.showResults(null);
@@ -45,8 +46,7 @@ export function startSearchBar(grid, search, hideSite) {
 
   /** @param {Tab[]} found @param {string} note */
   function show(found, note) {
-    // Copies, because the grid draws a tab again only when it is another object.
-    tabs = found.filter((tab) => !closed.has(tab.host)).map((tab) => ({ ...tab }));
+    tabs = found.filter((tab) => !closed.has(tab.host));
     byId("found").textContent = note;
     grid.showResults(box.value.trim() ? results : null);
   }
@@ -59,7 +59,8 @@ export function startSearchBar(grid, search, hideSite) {
     closed.clear();
     setParameter("q", query);
     if (!query) return show([], "");
-    byId("found").textContent = "Searching…";
+    // The last results stay until there are new ones.
+    show(tabs, "Searching…");
     /** @param {Tab[]} found @param {string} [note] */
     const answer = (found, note) => {
       if (!signal.aborted) show(found, note || (found.length ? counted(found.length, "tab") : "No tab matches."));

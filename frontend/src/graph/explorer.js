@@ -1,0 +1,176 @@
+/** Ties the canvas, the panel and the data together, from the first site on. */
+/** @import { Page } from "../types.js" */
+/** @import { Point } from "./layout.js" */
+/** @import { Links } from "./records.js" */
+/** @import { Site } from "./web.js" */
+import { TABS_AT_ONCE, readTab } from "../search/published.js";
+import { counted, reducedMotion } from "../shell/dom.js";
+import { Camera } from "./camera.js";
+import { ZOOM_STEP, distance, watchGestures } from "./gestures.js";
+import { Painter, radiusOf } from "./painter.js";
+import { Panel, element } from "./panel.js";
+import { MOST_SITES, Web } from "./web.js";
+
+// In this time a glide covers two thirds of what is left.
+const GLIDE_MS = 110;
+const LEAST_TARGET_RADIUS = 14;
+
+export class Explorer {
+  #camera = new Camera();
+  #canvas = element("canvas", { tabIndex: 0, role: "img" });
+  /** @type {Site | null} */
+  #pointed = null;
+  /** @type {Site[]} */
+  #inView = [];
+  #drawing = false;
+  #movedAt = 0;
+  #reading = 0;
+  #page;
+  #linksOf;
+  #signal;
+  #web;
+  #panel;
+  #painter;
+  #chosen;
+
+  /**
+   * @param {Page} page @param {HTMLElement} stage @param {Links} first
+   * @param {(host: string) => Promise<Links | null>} linksOf @param {AbortSignal} signal
+   */
+  constructor(page, stage, first, linksOf, signal) {
+    this.#page = page;
+    this.#linksOf = linksOf;
+    this.#signal = signal;
+    this.#web = new Web(page, stage.clientHeight > stage.clientWidth);
+    this.#panel = new Panel(page, { choose: (site) => this.#choose(site), point: (site) => this.#point(site) });
+    const view = element("div", { className: "view" }, this.#canvas, this.#tools());
+    stage.replaceChildren(element("div", { className: "explorer" }, this.#panel.element, view));
+    this.#painter = new Painter(this.#canvas, this.#camera, (site) => page.hostName(site.tab.host).replace(/^www\./, ""));
+    this.#painter.measure();
+    this.#chosen = /** @type {Site} */ (this.#web.expand(first));
+    this.#watch();
+    this.#present("");
+    this.#camera.glide(1);
+  }
+
+  #tools() {
+    const tool = (/** @type {string} */ ariaLabel, /** @type {string} */ text, /** @type {() => void} */ act) =>
+      element("button", { className: "tool", ariaLabel, onclick: () => (act(), this.#drawSoon()) }, text);
+    return element(
+      "div",
+      { className: "tools" },
+      tool("Zoom out", "−", () => this.#camera.zoomBy(1 / ZOOM_STEP)),
+      tool("Zoom in", "+", () => this.#camera.zoomBy(ZOOM_STEP)),
+      tool("Show all", "Show all", () => this.#camera.fit([...this.#web.sites.values()].map((site) => site.goal))),
+    );
+  }
+
+  #watch() {
+    watchGestures(this.#canvas, this.#camera, {
+      moved: () => this.#drawSoon(),
+      point: (at) => this.#point(at && this.#siteAt(at)),
+      click: (at) => this.#choose(this.#siteAt(at)),
+    });
+    const measure = () => (this.#painter.measure(), this.#paint());
+    const [size, theme] = [new ResizeObserver(measure), new MutationObserver(measure)];
+    size.observe(this.#canvas);
+    theme.observe(document.documentElement, { attributeFilter: ["data-theme", "data-browser"] });
+    this.#signal.addEventListener("abort", () => (size.disconnect(), theme.disconnect()));
+  }
+
+  /** @param {Point} at */
+  #siteAt(at) {
+    let [nearest, least] = [/** @type {Site | null} */ (null), Infinity];
+    for (const site of this.#inView) {
+      const away = distance(at, this.#camera.toScreen(site));
+      if (away < least && away <= Math.max(radiusOf(site, this.#camera.zoom) + 4, LEAST_TARGET_RADIUS)) [nearest, least] = [site, away];
+    }
+    return nearest;
+  }
+
+  /** @param {Site | null} site */
+  #point(site) {
+    if (site === this.#pointed) return;
+    this.#pointed = site;
+    this.#canvas.classList.toggle("pointing", Boolean(site));
+    this.#drawSoon();
+  }
+
+  /** @param {Site | null} site */
+  async #choose(site) {
+    if (!site) return;
+    this.#chosen = site;
+    if (site.links) return this.#present("");
+    this.#panel.show(site, "Loading its links…");
+    this.#drawSoon();
+    let status = "";
+    try {
+      const links = await this.#linksOf(site.place.host);
+      if (links?.place.host !== site.place.host) status = "This site is no longer on the wall.";
+      else if (!this.#web.expand(links)) status = `The graph is full at ${counted(MOST_SITES, "site")}. Open this site and choose Links to start from it.`;
+    } catch {
+      if (site === this.#chosen) this.#panel.show(site, "Its links did not load.", true);
+      return;
+    }
+    if (site === this.#chosen) this.#present(status);
+    this.#drawSoon();
+  }
+
+  /** @param {string} status */
+  #present(status) {
+    const site = this.#chosen;
+    const alone = site.links && !site.to.size && !site.from.size;
+    this.#point(null);
+    this.#panel.show(site, status || (alone ? "No links join its home page to another tab." : ""));
+    if (site.links) this.#camera.fit([site, ...site.to, ...site.from].map((each) => each.goal));
+    this.#drawSoon();
+  }
+
+  #drawSoon() {
+    if (this.#drawing) return;
+    this.#drawing = true;
+    requestAnimationFrame((now) => {
+      this.#drawing = false;
+      if (this.#signal.aborted) return;
+      const share = reducedMotion.matches ? 1 : 1 - Math.exp(-(this.#movedAt ? now - this.#movedAt : 16) / GLIDE_MS);
+      const moving = [this.#web.glide(share), this.#camera.glide(share)].includes(true);
+      this.#movedAt = moving ? now : 0;
+      const ariaLabel = `A graph of ${counted(this.#web.sites.size, "site")}. Arrow keys move it; plus and minus zoom.`;
+      Object.assign(this.#canvas, { ariaLabel, ariaBusy: String(moving) });
+      this.#paint();
+      if (moving) this.#drawSoon();
+    });
+  }
+
+  #paint() {
+    this.#inView = this.#painter.paint([...this.#web.sites.values()], this.#chosen, this.#pointed);
+    this.#readTabs();
+  }
+
+  /** Only those that can be seen: the chosen site, its neighbours, then the rest of the view. */
+  #readTabs() {
+    if (this.#reading >= TABS_AT_ONCE || this.#signal.aborted) return;
+    for (const site of [this.#chosen, ...this.#chosen.from, ...this.#chosen.to, ...this.#inView]) {
+      if (site.asked) continue;
+      site.asked = true;
+      this.#reading++;
+      // A site whose tab does not come keeps its globe.
+      this.#readTab(site)
+        .catch(() => {})
+        .then(() => (this.#reading--, this.#readTabs(), this.#drawSoon()));
+      if (this.#reading >= TABS_AT_ONCE) return;
+    }
+  }
+
+  /** @param {Site} site */
+  async #readTab(site) {
+    const tab = await readTab(this.#page, site.place);
+    if (tab) site.tab = tab;
+    else if (site !== this.#chosen) this.#web.remove(site);
+    this.#panel.update(site, !tab);
+    if (!tab?.icon) return;
+    const image = element("img", { src: tab.icon });
+    await image.decode();
+    site.icon = await createImageBitmap(image);
+  }
+}

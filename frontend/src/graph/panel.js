@@ -1,0 +1,99 @@
+/** The chosen site and its neighbours as text: what the canvas shows, for a keyboard or a screen reader too. */
+/** @import { Page } from "../types.js" */
+/** @import { Site } from "./web.js" */
+import { iconElement, tabName } from "../wall/tab-element.js";
+
+const HEADINGS = { from: "Linked from", to: "Links to" };
+
+/**
+ * @template {keyof HTMLElementTagNameMap} T
+ * @param {T} tag @param {Partial<HTMLElementTagNameMap[T]>} properties @param {(Node | string)[]} children
+ */
+export function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export class Panel {
+  #head = element("header", { tabIndex: -1 });
+  #status = element("p", { className: "status", role: "status" });
+  #lists = element("div", { className: "lists" });
+  element = element("aside", { className: "panel", ariaLabel: "The chosen site" }, this.#head, this.#status, this.#lists);
+  /** @type {[Site, HTMLElement][]} */
+  #rows = [];
+  /** @type {Site | null} */
+  #site = null;
+  #page;
+  #on;
+
+  /** @param {Page} page @param {{choose(site: Site): void, point(site: Site | null): void}} on */
+  constructor(page, on) {
+    this.#page = page;
+    this.#on = on;
+  }
+
+  /** @param {Site} site @param {string} status @param {boolean} [failed] */
+  show(site, status, failed) {
+    const focused = this.element.contains(document.activeElement);
+    this.#site = site;
+    this.#rows = [];
+    this.#describe(site);
+    this.#status.textContent = status;
+    if (failed) this.#status.append(" ", element("button", { onclick: () => this.#on.choose(site) }, "Try again"));
+    this.#lists.replaceChildren(...(site.links ? [this.#list(site, "from"), this.#list(site, "to")] : []));
+    this.#lists.scrollTop = 0;
+    if (focused) this.#head.focus();
+  }
+
+  /** After a site's tab has been read, or found to be gone. @param {Site} site @param {boolean} gone */
+  update(site, gone) {
+    if (site === this.#site) this.#describe(site);
+    for (const [each, row] of this.#rows) {
+      if (each !== site) continue;
+      if (gone) row.remove();
+      else row.querySelector("img")?.replaceWith(iconElement(site.tab));
+    }
+  }
+
+  /** @param {Site} site */
+  #describe({ tab, links }) {
+    const rank = links ? `No. ${links.position.toLocaleString("en")} by rank` : "";
+    const names = element(
+      "div",
+      {},
+      element("h3", { dir: "auto" }, tabName(tab)),
+      element("p", {}, this.#page.hostName(tab.host)),
+      element("p", {}, rank),
+    );
+    const open = element("button", { className: "open", onclick: () => this.#page.openSite(tab) }, "Open");
+    const focused = this.#head.lastChild === document.activeElement;
+    this.#head.replaceChildren(iconElement(tab), names, open);
+    if (focused) open.focus();
+  }
+
+  /** @param {Site} site @param {"to" | "from"} way */
+  #list(site, way) {
+    const { neighbours, counts } = /** @type {NonNullable<Site["links"]>} */ (site.links);
+    const byHost = new Map([...site[way]].map((other) => [other.place.host, other]));
+    const rows = neighbours[way].flatMap(({ host }) => byHost.get(host) ?? []).map((other) => this.#row(other));
+    const all = counts[way].toLocaleString("en");
+    const count = element("span", {}, counts[way] > neighbours[way].length ? `best ${neighbours[way].length} of ${all}` : all);
+    const heading = element("h4", {}, HEADINGS[way], count);
+    return element("section", { className: way }, heading, element("ul", { ariaLabel: HEADINGS[way] }, ...rows));
+  }
+
+  /** @param {Site} site */
+  #row(site) {
+    const [point, leave] = [() => this.#on.point(site), () => this.#on.point(null)];
+    const button = element(
+      "button",
+      { onclick: () => this.#on.choose(site), onpointerenter: point, onfocus: point, onpointerleave: leave, onblur: leave },
+      iconElement(site.tab),
+      element("span", {}, this.#page.hostName(site.tab.host)),
+    );
+    const row = element("li", {}, button);
+    this.#rows.push([site, row]);
+    return row;
+  }
+}

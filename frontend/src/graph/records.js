@@ -1,0 +1,43 @@
+/**
+ * Reads a host's record from the published graph. See docs/search.md.
+ *
+ * @typedef {object} Links
+ * @property {Place} place
+ * @property {number} position
+ * @property {{to: Place[], from: Place[]}} neighbours
+ * @property {{to: number, from: number}} counts
+ */
+/** @import { Place } from "../search/published.js" */
+import { placeOf, readFile, readRoot } from "../search/published.js";
+import { bareHost } from "../search/words.js";
+
+/**
+ * The record of a host, or else of its `www.` twin, or null.
+ * @param {string} folder @param {string} host
+ * @returns {Promise<Links | null>}
+ */
+export async function readLinks(folder, host) {
+  const root = await readRoot(folder);
+  const bare = bareHost(host);
+  /** @type {any[]} */
+  const records = await readFile(`${folder}/pages/${crc32(bare) % root.pages}.json`);
+  const record = records.find(({ tab }) => tab[0] === host) ?? records.find(({ tab }) => bareHost(tab[0]) === bare);
+  if (!record) return null;
+  const places = (/** @type {any[][]} */ nodes) => nodes.map((node) => placeOf(root, node));
+  return {
+    place: placeOf(root, record.tab),
+    position: record.position,
+    neighbours: { to: places(record.to), from: places(record.from) },
+    counts: { to: record.to_count, from: record.from_count },
+  };
+}
+
+/** @param {string} ascii */
+function crc32(ascii) {
+  let sum = -1;
+  for (const letter of ascii) {
+    sum ^= letter.charCodeAt(0);
+    for (let bit = 0; bit < 8; bit++) sum = (sum >>> 1) ^ (sum & 1 ? 0xedb88320 : 0);
+  }
+  return ~sum >>> 0;
+}

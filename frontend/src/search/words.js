@@ -1,0 +1,70 @@
+/** The words that a tab is found by. `parsing/words.py` must give the same, and says why they are as they are. */
+import { decodePunycode } from "../wall/punycode.js";
+
+const LONGEST_WORD = 32;
+const DROPPED =
+  // eslint-disable-next-line no-misleading-character-class -- these are the combining marks themselves
+  /[\xad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0640\u064b-\u065f\u0670\u200c\u200d\u20e3\ufe00-\ufe0f]/gu;
+/** @type {Record<string, string>} */
+const PLAIN = { ß: "ss", æ: "ae", œ: "oe", þ: "th", ø: "o", đ: "d", ð: "d", ł: "l", ı: "i", ς: "σ" };
+const NOT_PLAIN = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
+const ASCII = /^[ -~]*$/;
+const POSSESSIVE = /['’]s(?![a-z])/gi;
+const PAIRED = "\\u3005-\\u3007\\u3040-\\u30ff\\u3400-\\u9fff\\uac00-\\ud7af\\u{20000}-\\u{3ffff}";
+const TRIPLED = "\\u0e00-\\u0eff\\u1000-\\u109f\\u1780-\\u17ff";
+const RUN = new RegExp(`([${PAIRED}]+)|([${TRIPLED}]+)|[^ ${PAIRED}${TRIPLED}]+`, "gu");
+
+/**
+ * Folded runs of letters, each with the length of its pieces, or 0 where it is one word.
+ * @param {string} text
+ * @returns {[string, number][]}
+ */
+export function runs(text) {
+  if (ASCII.test(text)) return (text.toLowerCase().match(/[a-z\d]+/g) ?? []).map((run) => [run.slice(0, LONGEST_WORD), 0]);
+  const folded = text
+    .replace(/[™℠]/g, " ")
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(DROPPED, "")
+    .replace(NOT_PLAIN, (letter) => PLAIN[letter])
+    .replace(/[^\p{L}\p{M}\p{N}]/gu, " ")
+    .normalize("NFC");
+  return [...folded.matchAll(RUN)].map(([run, paired, tripled]) =>
+    paired || tripled ? [run, paired ? 2 : 3] : [[...run].slice(0, LONGEST_WORD).join(""), 0],
+  );
+}
+
+/** One piece from every letter on, so the last ones are short. @param {string} run @param {number} length */
+export function pieces(run, length) {
+  return [...run].map((_, start, letters) => letters.slice(start, start + length).join(""));
+}
+
+/** @param {string} text */
+export function words(text) {
+  const found = [];
+  for (const [run, piece] of runs(text)) {
+    if (piece) found.push(...pieces(run, piece));
+    else found.push(run);
+  }
+  return found;
+}
+
+/** With repeats. @param {string} host @param {string} title */
+export function tabWords(host, title) {
+  const found = words(`${readableHost(bareHost(host))} ${title}`);
+  const joined = title.replace(POSSESSIVE, "s");
+  return joined === title ? found : found.concat(words(joined));
+}
+
+/** @param {string} host */
+export function bareHost(host) {
+  return host.startsWith("www.") && host.includes(".", 4) ? host.slice(4) : host;
+}
+
+/** @param {string} host */
+export function readableHost(host) {
+  return host.replace(/(^|\.)xn--([^.]+)/g, (label, dot, encoded) => {
+    const decoded = decodePunycode(encoded);
+    return decoded ? dot + decoded : label;
+  });
+}
