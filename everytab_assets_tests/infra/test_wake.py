@@ -1,0 +1,140 @@
+"""The decisions of the script that cron runs."""
+
+import os
+import signal
+import time
+
+import pytest
+
+from everytab_assets_tests.infra.machine import DATABASE_URL, Machine
+from everytab_assets_tests.services import wait_until
+
+BUILD = "build-site --crawl latest --sample 100000"
+STATS, PRUNE, POWER_OFF = "everytab stats", "everytab prune", "sudo -n systemctl poweroff"
+
+
+@pytest.fixture
+def machine(tmp_path):
+    return Machine(tmp_path)
+
+
+def test_a_release_is_mailed_and_pruned_and_everything_stops(machine):
+    assert machine.run() == [BUILD, STATS, PRUNE, POWER_OFF]
+    assert machine.mails == ["a new wall is live.\n\noutput of stats"]
+    assert machine.database == "stopped"
+
+
+def test_with_no_new_crawl_everything_stops_in_silence(machine):
+    machine.write("build", "exit 3")
+    assert machine.run() == [BUILD, PRUNE, POWER_OFF]
+    assert (machine.mails, machine.database) == ([], "stopped")
+
+
+def test_the_full_crawl_is_built_with_no_sample(machine):
+    machine.set(SAMPLE="", CRAWL="CC-MAIN-2026-47")
+    assert machine.run()[0] == "build-site --crawl CC-MAIN-2026-47"
+
+
+def test_the_fifth_failure_is_mailed_and_stops_everything_and_the_next_wake_starts_afresh(machine):
+    machine.write("build", r"printf 'The source is gone \xff\0.\n' >&2; exit 1")
+    assert [machine.run() for _ in range(5)] == [[BUILD]] * 4 + [[BUILD, POWER_OFF]]
+    [mail] = machine.mails
+    assert mail.startswith("the build failed 5 times.") and mail.endswith("The source is gone .")
+    assert machine.database == "stopped"
+
+    machine.reboot()
+    assert machine.run() == [BUILD]
+
+
+def test_a_second_run_leaves_while_one_builds_and_a_reboot_resumes(machine):
+    machine.write("build", 'touch "$CONFIG/building"; sleep 600')
+    # In one process group with the script, so that the "power cut" below takes both.
+    machine.write_program("bin/timeout", '#!/usr/bin/env bash\nshift 2; exec "$@"')
+    first = machine.start()
+    try:
+        wait_until((machine.folder / "building").exists, "the build")
+        assert machine.run() == []
+    finally:
+        os.killpg(first.pid, signal.SIGKILL)
+        first.wait()
+    machine.reboot()
+    machine.write("build", "exit 0")
+    assert machine.run() == [BUILD, STATS, PRUNE, POWER_OFF]
+
+
+def test_a_build_that_keeps_taking_the_machine_down_is_given_up(machine):
+    for _ in range(5):
+        machine.write("build", 'until [[ -s $CONFIG/pid ]]; do sleep 0.01; done; kill -KILL "$(<"$CONFIG/pid")"')
+        machine.write("pid")
+        script = machine.start()
+        machine.write("pid", str(script.pid))
+        assert script.wait() == -signal.SIGKILL
+        machine.reboot()
+    assert machine.run() == [POWER_OFF]
+    assert "failed 5 times" in machine.mails[0]
+
+
+def test_a_build_that_hangs_is_ended_at_the_limit(machine):
+    machine.write("run/began", str(int(time.time()) - 72 * 3600 + 2))
+    machine.write("build", "exec sleep 600")
+    assert machine.run()[-1] == POWER_OFF
+    assert "ended after 72 hours" in machine.mails[0]
+
+
+@pytest.mark.parametrize("state", ["stopped", "stopping stopped", "starting upgrading available"])
+def test_the_build_waits_for_the_database(machine, state):
+    machine.write("database", state)
+    machine.write("build", 'cp "$CONFIG/database" "$CONFIG/seen"')
+    machine.run()
+    assert machine.read("seen").strip() == "available"
+
+
+def test_a_database_that_will_not_stop_is_reported_and_the_machine_stops_anyway(machine):
+    machine.write("fail-stop-db-instance")
+    assert machine.run()[-1] == POWER_OFF
+    assert "aws rds stop-db-instance --db-instance-identifier everytab" in machine.mails[-1]
+
+
+def test_settings_that_cannot_be_read_start_no_build_and_end_in_a_stop(machine):
+    machine.write("fail-get-parameter")
+    assert [machine.run() for _ in range(5)] == [[]] * 4 + [[POWER_OFF]]
+    assert "(Denied) in get-parameter" in machine.mails[0]
+
+
+def test_a_report_that_could_not_be_mailed_goes_out_once_at_the_next_wake(machine):
+    machine.write("fail-publish")
+    assert machine.run()[-1] == POWER_OFF
+    (machine.folder / "fail-publish").unlink()
+    machine.write("build", "exit 3")
+    for _ in range(2):
+        machine.reboot()
+        machine.run()
+    assert machine.mails == ["a new wall is live.\n\noutput of stats"]
+
+
+@pytest.mark.parametrize(("command", "words"), [("prune", "prune"), ("sites", "sites refresh")])
+def test_a_chore_that_fails_is_mailed_and_everything_still_stops(machine, command, words):
+    machine.set(REFRESH_SITES="true")
+    machine.write("build", "exit 3")
+    machine.write(f"fail-{command}")
+    assert machine.run() == [BUILD, "everytab sites refresh", PRUNE, POWER_OFF]
+    assert machine.mails == [f"everytab {words} failed.\n\noutput of {words}"]
+
+
+def test_a_machine_kept_awake_builds_only_what_is_newly_asked_for_and_stops_when_let_go(machine):
+    machine.set(STAY_AWAKE="true")
+    assert [machine.run(), machine.run()] == [[BUILD, STATS, PRUNE], []]
+    machine.set(STAY_AWAKE="true", SAMPLE="")
+    assert machine.run() == ["build-site --crawl latest", STATS, PRUNE]
+    assert machine.database == "available"
+    machine.set(SAMPLE="")
+    assert (machine.run(), machine.database) == ([POWER_OFF], "stopped")
+
+
+@pytest.mark.parametrize("script", [("wake.sh",), ("with-settings.sh", "../product/scripts/build-site")])
+def test_settings_reach_the_build_as_they_were_typed(machine, script):
+    contact = "https://example.com/?a=$HOME&b='c' `d` *"
+    machine.set(EVERYTAB_CONTACT=contact)
+    machine.write("build", 'printenv EVERYTAB_CONTACT EVERYTAB_DATABASE_URL >"$CONFIG/seen"')
+    machine.run(*script)
+    assert machine.read("seen").splitlines() == [contact, DATABASE_URL]

@@ -1,0 +1,7 @@
+variable "name" {
+  type = string
+}
+
+variable "domain" {
+  type = object({ name = string, zone_id = string })
+}

@@ -1,0 +1,51 @@
+terraform {
+  required_version = ">= 1.9"
+
+  required_providers {
+    aws = {
+      source  = "hashicorp/aws"
+      version = "~> 6.46"
+    }
+  }
+}
+
+# Common Crawl's bucket is here, so reading it is free, and CloudFront takes its certificates only from here.
+provider "aws" {
+  region = "us-east-1"
+
+  default_tags {
+    tags = { Project = var.name }
+  }
+}
+
+module "hosting" {
+  source = "./hosting"
+
+  name   = var.name
+  domain = var.domain
+}
+
+module "scanning" {
+  source = "./scanning"
+  count  = var.scanning ? 1 : 0
+
+  name           = var.name
+  archive        = coalesce(var.archive, "${path.module}/everytab.tar.gz")
+  store          = module.hosting.store
+  site           = module.hosting.site
+  distribution   = module.hosting.distribution
+  topic_arn      = aws_sns_topic.operator.arn
+  machine        = var.machine
+  database       = var.database
+  wake_every_day = var.daily_refresh
+
+  # The machine reads these before each attempt, so changing one replaces nothing.
+  settings = merge(var.settings, module.hosting.environment, {
+    EVERYTAB_CONTACT = var.contact
+    CRAWL            = var.crawl
+    SAMPLE           = var.full_crawl ? "" : tostring(var.sample)
+    REFRESH_SITES    = tostring(var.daily_refresh)
+    STAY_AWAKE       = tostring(var.stay_awake)
+    MOST_HOURS       = tostring(var.most_hours)
+  })
+}

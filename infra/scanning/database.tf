@@ -1,0 +1,64 @@
+# RDS could keep the password itself, but would change it every week, in the middle of a crawl as likely as not.
+data "aws_secretsmanager_random_password" "database" {
+  password_length     = 32
+  exclude_punctuation = true
+}
+
+# The data source gives a new password on every plan. This keeps the first.
+resource "aws_ssm_parameter" "password" {
+  name  = "/${var.name}/database-password"
+  type  = "SecureString"
+  value = data.aws_secretsmanager_random_password.database.random_password
+
+  lifecycle {
+    ignore_changes = [value]
+  }
+}
+
+# Its ID is new each time scanning is switched on, so no two snapshots share a name.
+resource "terraform_data" "generation" {}
+
+resource "aws_db_subnet_group" "this" {
+  name       = var.name
+  subnet_ids = aws_subnet.private[*].id
+}
+
+resource "aws_db_instance" "this" {
+  identifier     = var.name
+  engine         = "postgres"
+  engine_version = "17"
+  instance_class = var.database.type
+  db_name        = "everytab"
+  username       = "everytab"
+  password       = aws_ssm_parameter.password.value
+
+  storage_type      = "gp3"
+  allocated_storage = var.database.disk_gb
+  storage_encrypted = true
+
+  publicly_accessible    = false
+  db_subnet_group_name   = aws_db_subnet_group.this.name
+  vpc_security_group_ids = [aws_security_group.database.id]
+  # Traffic between zones is billed.
+  availability_zone = aws_subnet.private[0].availability_zone
+
+  # The tables are a copy of the store's. The final snapshot is for Dagster's history and the operator's own tables.
+  backup_retention_period   = 0
+  skip_final_snapshot       = !var.database.final_snapshot
+  final_snapshot_identifier = "${var.name}-final-${terraform_data.generation.id}"
+  copy_tags_to_snapshot     = true
+
+  # An old version is upgraded rather than billed for extended support.
+  engine_lifecycle_support = "open-source-rds-extended-support-disabled"
+  apply_immediately        = true
+
+  lifecycle {
+    ignore_changes = [engine_version]
+  }
+}
+
+resource "aws_ssm_parameter" "database_url" {
+  name  = "/${var.name}/database-url"
+  type  = "SecureString"
+  value = "postgresql://everytab:${aws_ssm_parameter.password.value}@${aws_db_instance.this.endpoint}/everytab?sslmode=require"
+}

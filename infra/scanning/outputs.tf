@@ -1,0 +1,7 @@
+output "machine" {
+  value = aws_instance.machine.id
+}
+
+output "database" {
+  value = aws_db_instance.this.identifier
+}

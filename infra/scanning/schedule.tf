@@ -1,0 +1,61 @@
+# Crawls come monthly, but RDS starts by itself after seven days stopped, and only the machine stops it again.
+# The machine does that some minutes after each wake, so a weekly one always comes first.
+
+locals {
+  wakes = {
+    machine  = { call = "ec2:startInstances", input = jsonencode({ InstanceIds = [aws_instance.machine.id] }) }
+    database = { call = "rds:startDBInstance", input = jsonencode({ DbInstanceIdentifier = aws_db_instance.this.identifier }) }
+  }
+}
+
+data "aws_caller_identity" "this" {}
+
+resource "aws_scheduler_schedule" "wake" {
+  for_each = local.wakes
+
+  name                = "${var.name}-wake-${each.key}"
+  schedule_expression = "cron(0 4 ? * ${var.wake_every_day ? "*" : "MON"} *)"
+
+  flexible_time_window {
+    mode = "OFF"
+  }
+
+  target {
+    arn      = "arn:aws:scheduler:::aws-sdk:${each.value.call}"
+    input    = each.value.input
+    role_arn = aws_iam_role.schedule.arn
+
+    # By default it tries for a day, and could start RDS after the machine has gone back to sleep.
+    retry_policy {
+      maximum_event_age_in_seconds = 300
+      maximum_retry_attempts       = 3
+    }
+  }
+}
+
+resource "aws_iam_role" "schedule" {
+  name = "${var.name}-schedule"
+
+  assume_role_policy = jsonencode({
+    Version = "2012-10-17"
+    Statement = [{
+      Effect    = "Allow"
+      Action    = "sts:AssumeRole"
+      Principal = { Service = "scheduler.amazonaws.com" }
+      Condition = { StringEquals = { "aws:SourceAccount" = data.aws_caller_identity.this.account_id } }
+    }]
+  })
+}
+
+resource "aws_iam_role_policy" "schedule" {
+  name = var.name
+  role = aws_iam_role.schedule.id
+
+  policy = jsonencode({
+    Version = "2012-10-17"
+    Statement = [
+      { Effect = "Allow", Action = "ec2:StartInstances", Resource = aws_instance.machine.arn },
+      { Effect = "Allow", Action = "rds:StartDBInstance", Resource = aws_db_instance.this.arn },
+    ]
+  })
+}

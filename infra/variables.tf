@@ -1,0 +1,140 @@
+variable "email" {
+  description = "Who is mailed each release, each failure and the budget alarm."
+  type        = string
+
+  validation {
+    condition     = can(regex("^[^@\\s,]+@[^@\\s,]+\\.[^@\\s,]+$", var.email))
+    error_message = "Give one address, such as you@example.com."
+  }
+}
+
+variable "scanning" {
+  description = "The switch. On: the machine, its network, RDS and the schedule. Off: only the buckets and the site."
+  type        = bool
+  default     = false
+}
+
+variable "contact" {
+  description = "A page about you and this crawler, sent in the user agent. Scanning needs it."
+  type        = string
+  default     = ""
+
+  validation {
+    condition     = !var.scanning || can(regex("^(https?://|mailto:)\\S+$", var.contact))
+    error_message = "Scanning needs a contact, such as https://example.com/about or mailto:you@example.com."
+  }
+}
+
+variable "full_crawl" {
+  description = "Build every host rather than a sample. Read `everytab estimate` first."
+  type        = bool
+  default     = false
+}
+
+variable "sample" {
+  description = "The hosts to build until full_crawl is set."
+  type        = number
+  default     = 100000
+
+  validation {
+    condition     = var.sample >= 1 && floor(var.sample) == var.sample
+    error_message = "Give a whole number of hosts. For all of them, set full_crawl = true."
+  }
+}
+
+variable "crawl" {
+  description = "The crawl to build. Name one to stay on it."
+  type        = string
+  default     = "latest"
+
+  validation {
+    condition     = can(regex("^[A-Za-z0-9][A-Za-z0-9._-]*$", var.crawl))
+    error_message = "Give latest, or a crawl's name such as CC-MAIN-2026-47."
+  }
+}
+
+variable "daily_refresh" {
+  description = "Wake every day rather than every week, and fetch the registered sites again each time."
+  type        = bool
+  default     = false
+}
+
+variable "stay_awake" {
+  description = "Leave the machine and RDS running once the work is over. They are billed until this is unset."
+  type        = bool
+  default     = false
+}
+
+variable "most_hours" {
+  description = "A build that is still running this long after it began is ended and reported. The next wake goes on."
+  type        = number
+  default     = 72
+
+  validation {
+    condition     = var.most_hours >= 1 && floor(var.most_hours) == var.most_hours
+    error_message = "Give a whole number of hours."
+  }
+}
+
+variable "settings" {
+  description = "Further settings for the machine, such as { EVERYTAB_REQUIRE_ICON = \"true\" }."
+  type        = map(string)
+  default     = {}
+
+  validation {
+    condition = alltrue([
+      for name, value in var.settings : can(regex("^EVERYTAB_[A-Z0-9_]+$", name)) && !can(regex("[\r\n]", value))
+    ])
+    error_message = "Each name must be an EVERYTAB_ variable in capitals, and each value one line."
+  }
+}
+
+variable "domain" {
+  description = "A name for the site, and the ID of the Route 53 zone that holds it. Without one it has CloudFront's."
+  type        = object({ name = string, zone_id = string })
+  default     = null
+
+  validation {
+    condition     = var.domain == null ? true : can(regex("^([a-z0-9-]+\\.)+[a-z0-9-]+$", var.domain.name))
+    error_message = "Give a bare name in lower case, such as tabs.example.com."
+  }
+}
+
+variable "machine" {
+  description = "The EC2 type (Arm or x86) and its disk. The disk is billed while the machine sleeps."
+  type        = object({ type = optional(string, "c7g.xlarge"), disk_gb = optional(number, 120) })
+  default     = {}
+}
+
+variable "database" {
+  description = "The RDS class and its disk, and whether turning scanning off leaves a snapshot of it."
+  type = object({
+    type           = optional(string, "db.t4g.medium")
+    disk_gb        = optional(number, 120)
+    final_snapshot = optional(bool, true)
+  })
+  default = {}
+}
+
+variable "budget_dollars" {
+  description = "The account's monthly budget. Passing it sends mail and stops nothing."
+  type        = number
+  default     = 100
+}
+
+variable "archive" {
+  description = "The product, as made by `git archive`. By default everytab.tar.gz in this folder."
+  type        = string
+  default     = null
+}
+
+variable "name" {
+  description = "Begins the name of every resource."
+  type        = string
+  default     = "everytab"
+
+  validation {
+    condition     = length(var.name) <= 24 && can(regex("^[a-z](-?[a-z0-9])+$", var.name))
+    error_message = "Give up to 24 lower-case letters, digits and single dashes, beginning with a letter."
+  }
+}
