@@ -25,13 +25,13 @@ class _FromEnvironment:
         return super().from_config_value(inst_data, {"postgres_url": url})  # type: ignore[misc]
 
 
-class Runs(_FromEnvironment, PostgresRunStorage):  # type: ignore[misc]
+class Runs(_FromEnvironment, PostgresRunStorage):
     pass
 
 
-class Events(_FromEnvironment, PostgresEventLogStorage):  # type: ignore[misc]
+class Events(_FromEnvironment, PostgresEventLogStorage):
     pass
 
 
-class Schedules(_FromEnvironment, PostgresScheduleStorage):  # type: ignore[misc]
+class Schedules(_FromEnvironment, PostgresScheduleStorage):
     pass

@@ -20,11 +20,11 @@ class Everytab(dg.ConfigurableResource):  # type: ignore[type-arg]
     """What to build. Everything else comes from the environment."""
 
     # Any, since YAML makes a number of `1000` and a text of `1%`.
-    sample: Any = Field("", description="A number of hosts, as in 1000, or a share, as in 0.5%. Empty for all.")
-    dry_run: bool = Field(False, description="Try up to 10,000 rows, log the result, and change nothing.")
-    refetch: bool = Field(False, description="Fetch again what was fetched before.")
-    retry_failed: bool = Field(False, description="Try again what may pass on a second try.")
-    replace: bool = Field(False, description="Release the build even if it is much worse than the live site.")
+    sample: Any = Field(default="", description="A number of hosts, as in 1000, or a share, as in 0.5%. Empty for all.")
+    dry_run: bool = Field(default=False, description="Try up to 10,000 rows, log the result, and change nothing.")
+    refetch: bool = Field(default=False, description="Fetch again what was fetched before.")
+    retry_failed: bool = Field(default=False, description="Try again what may pass on a second try.")
+    replace: bool = Field(default=False, description="Release the build even if it is much worse than the live site.")
 
     s3: dg.ResourceDependency[S3Resource]
     duckdb: dg.ResourceDependency[DuckDBResource]

@@ -13,6 +13,22 @@ from everytab_assets.model.tables.linking import LINKING_TABLES
 from everytab_assets.model.tables.site import SITE
 from everytab_assets.model.tables.tab_bundles import TAB_BUNDLES
 
+__all__ = [
+    "BEST_ICONS",
+    "CRAWL_INDEX",
+    "HOSTS",
+    "HOST_TITLES",
+    "ICONS",
+    "ICON_BLOBS",
+    "ICON_RESOLUTIONS",
+    "LINKING_TABLES",
+    "SITE",
+    "TABLES",
+    "TAB_BUNDLES",
+    "WALL_TABLES",
+    "parse_loss_limits",
+]
+
 WALL_TABLES = (HOSTS, HOST_TITLES, ICONS, ICON_RESOLUTIONS, ICON_BLOBS, BEST_ICONS, TAB_BUNDLES, SITE)
 """What every shard needs before a release."""
 
