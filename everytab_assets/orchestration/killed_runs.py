@@ -15,10 +15,16 @@ def process_tags() -> dict[str, str]:
 def clear_killed_runs(instance: dg.DagsterInstance) -> int:
     """Fails this machine's runs whose process is gone. Gives how many."""
     unfinished = dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING])
-    killed = [run for run in instance.get_runs(unfinished) if _is_gone(run.tags.get(_PROCESS_TAG))]
+    killed = [run for run in instance.get_runs(unfinished) if _is_gone(_own_tag(instance, run))]
     for run in killed:
         instance.report_run_failed(run, "The run's process was killed. Its finished work is kept: run it again.")
     return len(killed)
+
+
+def _own_tag(instance: dg.DagsterInstance, run: dg.DagsterRun) -> str | None:
+    """Until its first step, a second try carries the tag of the first."""
+    tag, parent = run.tags.get(_PROCESS_TAG), run.parent_run_id and instance.get_run_by_id(run.parent_run_id)
+    return None if parent and parent.tags.get(_PROCESS_TAG) == tag else tag
 
 
 def _is_gone(tag: str | None) -> bool:
