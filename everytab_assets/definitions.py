@@ -5,6 +5,7 @@ import warnings
 import dagster as dg
 
 from everytab_assets.model.settings import Settings
+from everytab_assets.orchestration import discovery, own_sites
 from everytab_assets.orchestration.assets import all_assets
 from everytab_assets.orchestration.jobs import all_jobs
 from everytab_assets.orchestration.partitions import sharded_partitions
@@ -15,7 +16,7 @@ from everytab_assets.orchestration.sensors import killed_runs, new_crawls
 warnings.filterwarnings("ignore", category=dg.PreviewWarning)
 warnings.filterwarnings("ignore", category=dg.BetaWarning)
 
-defs = dg.Definitions(
+_crawls = dg.Definitions(
     assets=all_assets(sharded_partitions(Settings.from_environment().shards)),
     jobs=all_jobs(),
     sensors=[new_crawls, killed_runs],
@@ -23,3 +24,5 @@ defs = dg.Definitions(
     # A process for each step would cost ten times what the steps of a small shard do.
     executor=dg.in_process_executor,
 )
+defs = dg.Definitions.merge(_crawls, own_sites.definitions, discovery.definitions)
+del _crawls  # Dagster loads a module only if it holds one Definitions

@@ -1,12 +1,14 @@
 """Gets registered and discovered sites into a build, or onto the site that is live."""
 
+from collections.abc import Callable
+
 from everytab_assets.model.build import DISCOVERED_CRAWL, OWN_CRAWL, Build
 from everytab_assets.model.errors import EverytabError
 from everytab_assets.model.tables import SITE
 from everytab_assets.operations.build import build_without_dagster, note_progress
-from everytab_assets.operations.home_pages import Note
+from everytab_assets.operations.home_pages import Note, describe_counts
 from everytab_assets.operations.live import our_live_config
-from everytab_assets.operations.registered.fetching import describe_counts, fetch_due
+from everytab_assets.operations.registered.fetching import fetch_due
 from everytab_assets.stages.framework import Job
 from everytab_assets.stages.release import publish
 from everytab_assets.stages.release.companions import companion_builds
@@ -56,7 +58,9 @@ def live_job(workspace: Workspace, crawl: str) -> Job | str:
     return job
 
 
-def update_live_site(workspace: Workspace, crawl: str, note: Note) -> str:
+def update_live_site(
+    workspace: Workspace, crawl: str, note: Note, build_tabs: Callable[[Build], None] | None = None
+) -> str:
     """Builds what has changed of a companion crawl and adds it to the live wall. Gives what to tell the operator."""
     if isinstance(job := live_job(workspace, crawl), str):
         return job
@@ -64,7 +68,10 @@ def update_live_site(workspace: Workspace, crawl: str, note: Note) -> str:
     if build == job.build or build in companion_builds(workspace.store, job.build):
         note(f"Bringing the tabs of {build} up to date")
         with workspace.waiting_lock(run_lock_name(build), str(build), _WAIT_S):
-            build_without_dagster(workspace, build, release=False)
+            if build_tabs:
+                build_tabs(build)
+            else:
+                build_without_dagster(workspace, build, release=False)
     if isinstance(job := live_job(workspace, crawl), str):  # Another release may have come in between.
         return job
     message = publish(job).message

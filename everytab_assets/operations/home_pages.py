@@ -1,6 +1,8 @@
 """Fetches home pages from the live web, under the manners and guards that icons get."""
 
-from collections.abc import Callable, Iterable
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -11,12 +13,15 @@ from everytab_assets.net.jobs import Fetched, Job
 from everytab_assets.parsing.page import Page, read_page
 from everytab_assets.parsing.urls import host_of, split
 from everytab_assets.parsing.warc import Record
+from everytab_assets.stages.framework import Progress
 from everytab_assets.stages.framework.exclusions import load_blocklist
 from everytab_assets.storage.crawl_writer import Capture
 from everytab_assets.storage.workspace import Workspace
 
 Note = Callable[[str], None]
 
+_TELL_EVERY_S = 15
+_LEAST_TO_SUSPECT_US = 200  # A few sites may well all be dead. So many, and it is our network.
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _ACCEPT = f"{','.join(_HTML_TYPES)};q=0.9,*/*;q=0.1"
 # A site that has no https at all fails in one of these ways. Any answer over https is the site's answer.
@@ -40,11 +45,19 @@ class Visit(NamedTuple):
 
 
 def visit_all(
-    workspace: Workspace, hosts: Iterable[str], finish: Callable[[Visit], None], note: Note, *, stay: bool = False
+    workspace: Workspace,
+    hosts: Collection[str],
+    finish: Callable[[Visit], None],
+    note: Note,
+    *,
+    stay: bool = False,
+    shard: tuple[int, int] = (0, 1),
 ) -> None:
     """Calls `finish` once for each host, in any order. With `stay`, no redirect to another host is followed."""
     settings, blocked = workspace.settings, load_blocklist(workspace)
     without_https: list[str] = []
+    progress = Progress(_now_and_then(note))
+    progress.start(len(hosts))
 
     def finish_or_put_off(fetched: Fetched) -> None:
         scheme, host, *_ = split(fetched.job.url)
@@ -52,8 +65,10 @@ def visit_all(
             finish(Visit(host, fetched.outcome, fetched.detail, moved_to=target))
         elif scheme == "https" and fetched.outcome in _TRY_HTTP:
             without_https.append(host)
+            return
         else:
             finish(_visit(fetched, settings.most_links))
+        progress.advance()
 
     def fetch(scheme: str, names: Iterable[str]) -> None:
         jobs = (Job(f"{scheme}://{host}/") for host in names)
@@ -67,12 +82,30 @@ def visit_all(
             blocked=blocked,
             note=note,
             follows=lambda job, url: not stay or host_of(url) == host_of(job.url),
-            failures_expected=True,
+            failures_expected=scheme == "http" or len(hosts) < _LEAST_TO_SUSPECT_US,
+            shard=shard,
+            scratch=scratch,
         )
 
-    fetch("https", hosts)
-    if without_https:
+    with workspace.scratch() as scratch:
+        fetch("https", hosts)
         fetch("http", without_https)
+
+
+def describe_counts(counts: Counter[str]) -> str:
+    return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.most_common())
+
+
+def _now_and_then(note: Note) -> Callable[[int, int, str], None]:
+    told_at = time.monotonic()
+
+    def report(done: int, total: int, _text: str) -> None:
+        nonlocal told_at
+        if time.monotonic() - told_at >= _TELL_EVERY_S:
+            told_at = time.monotonic()
+            note(f"{done:,} of {total:,} home pages")
+
+    return report
 
 
 def _visit(fetched: Fetched, most_links: int) -> Visit:

@@ -1,9 +1,5 @@
 """Discovery's state in the store: the round in hand, and a journal of every host that was ever visited."""
 
-import secrets
-from pathlib import Path
-from typing import BinaryIO
-
 import pyarrow as pa
 
 from everytab_assets.model.build import DISCOVERED_CRAWL, shard_key
@@ -38,7 +34,9 @@ VISIT_SCHEMA = pa.schema(
 class DiscoveryState(Document):
     round: int = 0
     frontier: tuple[str, ...] = ()
-    """The round's hosts: one file for each shard."""
+    """The round's hosts: one file for each shard, which is deleted once the shard is done."""
+    shared: bool = False
+    """Whether the round is for Dagster to hand to other machines."""
     indexed: tuple[str, ...] = ()
     """The journal's files whose pages are in the index."""
     index: tuple[str, ...] = ()
@@ -50,6 +48,10 @@ def read_state(store: Location) -> DiscoveryState:
 
 def write_state(store: Location, state: DiscoveryState) -> None:
     write_document(store, _STATE_KEY, state)
+
+
+def open_shards(store: Location, state: DiscoveryState) -> list[int]:
+    return [shard for shard, key in enumerate(state.frontier) if store.size(key) is not None]
 
 
 def visit_files(store: Location, shard: int | None = None) -> list[str]:
@@ -66,7 +68,8 @@ def open_journal(workspace: Workspace, shard: int) -> tuple[Journal, PackWriter]
     """Hold the shard's lock. Records go to the second, and then their rows to the first."""
     settings, folder = workspace.settings, workspace.work_folder(_visits_prefix(shard))
     folder.mkdir(parents=True, exist_ok=True)
-    warcs = _WarcPacks(workspace.store, folder)
+    # A pack of gzipped records with no header of its own is a WARC file.
+    warcs = PackWriter(workspace.store, source_key(warc_folder(DISCOVERED_CRAWL)), folder, ".warc.gz", b"")
     times = (settings.journal_flush_s, settings.journal_seal_s)
     return Journal(workspace.store, _visits_prefix(shard), folder, VISIT_SCHEMA, *times, warcs), warcs
 
@@ -78,16 +81,3 @@ def interrupted_shards(workspace: Workspace) -> list[int]:
 
 def _visits_prefix(shard: int) -> str:
     return f"{_VISITS_FOLDER}/{shard_key(shard)}"
-
-
-class _WarcPacks(PackWriter):
-    """A pack of gzipped records with no header of its own is a WARC file."""
-
-    def __init__(self, store: Location, folder: Path) -> None:
-        super().__init__(store, source_key(warc_folder(DISCOVERED_CRAWL)), folder)
-        self._full = sorted(folder.glob("*.warc.gz"))
-
-    def _open(self) -> BinaryIO:
-        path = self._folder / f"{secrets.token_hex(10)}.warc.gz"
-        self._file, self._key = path.open("xb"), f"{warc_folder(DISCOVERED_CRAWL)}/{path.name}"
-        return self._file

@@ -14,6 +14,11 @@ def source_key(key: str) -> str:
     return f"{OWN_SOURCES_FOLDER}/{key}"
 
 
+def source_path(key: str) -> str:
+    """Undoes `source_key`."""
+    return key.removeprefix(f"{OWN_SOURCES_FOLDER}/")
+
+
 def move_files_in(store: Location, root: Path, keys: Iterable[str]) -> None:
     """From a local folder in the same layout. Files are named by content, so those that are there already stay."""
     for key in keys:

@@ -1,15 +1,21 @@
 """The commands, run in this process against a loopback web."""
 
 import importlib
+import threading
+from contextlib import contextmanager
 
 import pytest
 from click.testing import CliRunner
 
 from everytab_assets.demo import CRAWL, LoopbackWeb
 from everytab_assets.model.build import Build
-from everytab_assets.operations.build import build_without_dagster
+from everytab_assets.model.tables import HOST_TITLES
+from everytab_assets.operations.build import build_without_dagster, note_progress
 from everytab_assets.operations.companions import prepare_companions
+from everytab_assets.operations.registered.web import PREFIX, RegistryRoutes
+from everytab_assets.operations.serve import SiteServer
 from everytab_assets.stages.framework import Options
+from everytab_assets_tests.tables import job_for, store_rows
 from everytab_assets_tests.walls import environment_for, live_tabs, workspace_for
 
 
@@ -54,3 +60,20 @@ def web(tmp_path):
 @pytest.fixture
 def everytab(web, tmp_path, monkeypatch):
     return Operator(web, tmp_path / "home", monkeypatch)
+
+
+def seed_links(workspace, *pages):
+    """Stores a crawl whose home pages link to these lists of hosts, without building it."""
+    job = job_for(workspace)
+    store_rows(job, HOST_TITLES, [{"host": f"seed-{at}.test", "links": links} for at, links in enumerate(pages)])
+    note_progress(job)
+
+
+@contextmanager
+def served_registry(workspace):
+    with SiteServer(workspace.site, 0, {PREFIX: RegistryRoutes(workspace)}) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"{server.url}registry"
+        finally:
+            server.shutdown()

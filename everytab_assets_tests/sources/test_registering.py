@@ -67,7 +67,7 @@ def test_what_cannot_be_added_is_refused_with_its_cause(everytab, tmp_path, monk
 
 def test_a_full_registry_takes_the_top_of_a_list_and_says_where_it_stopped(everytab):
     everytab.configure(most_registered=2)
-    with pytest.raises(EverytabError, match="full at 2 sites. Nothing from standard input, line 3 on"):
+    with pytest.raises(EverytabError, match=r"full at 2 sites\. Nothing from standard input, line 3 on"):
         everytab("sites", "add", "-", input="c.test\nb.test\na.test\nd.test")
     assert listed(everytab) == ["b.test", "c.test"]
 

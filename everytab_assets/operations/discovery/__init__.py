@@ -9,7 +9,7 @@ from everytab_assets.model.tables import HOST_TITLES
 from everytab_assets.net.readiness import check_ready
 from everytab_assets.operations.discovery.frontier import Frontier
 from everytab_assets.operations.discovery.indexing import index_visits
-from everytab_assets.operations.discovery.visiting import recover_visits, visit_shard
+from everytab_assets.operations.discovery.visiting import close_round, visit_shard
 from everytab_assets.operations.home_pages import Note
 from everytab_assets.stages.framework.runner import naming_our_faults
 from everytab_assets.storage.builds import stored_builds
@@ -28,7 +28,7 @@ def discover(workspace: Workspace, limit: int, crawl: str | None, run_shards: Ru
     seeds = _seeds(workspace, crawl)
     check_ready(workspace.settings, limit)
     with naming_our_faults(), workspace.lock("discovery", "discovery"):
-        recover_visits(workspace)
+        close_round(workspace)
         with workspace.database(workspace.settings.workers) as db:
             note(f"Ranking the links of {' and '.join(map(str, seeds))}")
             frontier, done = Frontier(workspace, db, seeds), 0

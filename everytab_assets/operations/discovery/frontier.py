@@ -77,8 +77,8 @@ class Frontier:
             FROM chosen
         """)
         keys = tuple(self._store_shard(shard, shards) for shard in range(shards))
-        write_state(store, state.model_copy(update={"round": state.round + 1, "frontier": keys}))
-        store.delete(key for key in store.sizes(FRONTIER_FOLDER) if key not in keys)
+        shared = self._workspace.settings.broker_url is not None
+        write_state(store, state.model_copy(update={"round": state.round + 1, "frontier": keys, "shared": shared}))
         return hosts, shards
 
     def _choose(self, most_hosts: int) -> int:

@@ -1,11 +1,11 @@
 """Fetches registered sites, and keeps the pages that changed as the crawl `own`."""
 
 import hashlib
-from time import time as now
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from time import time as now
 
 import pyarrow.parquet as pq
 
@@ -46,7 +46,7 @@ def fetch_sites(workspace: Workspace, sites: Sequence[Site], note: Note) -> Coun
         if sites:
             check_ready(workspace.settings, len(sites))
         for start in range(0, len(sites), _BATCH):
-            note(f"Fetching registered sites: {start:,} of {len(sites):,} done")
+            note(f"Fetching registered sites {start + 1:,} to {min(start + _BATCH, len(sites)):,} of {len(sites):,}")
             counts += _fetch_batch(workspace, {site.host: site for site in sites[start : start + _BATCH]}, note)
         _update_index(workspace)
     return counts
@@ -134,7 +134,3 @@ def _replace_index(workspace: Workspace, registry: Registry, root: Path) -> set[
     move_files_in(store, root, keys)
     store_path_list(store, OWN_CRAWL, keys)
     return before - {*keys, *(entry.filename for entry in entries)}
-
-
-def describe_counts(counts: Counter[str]) -> str:
-    return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.most_common())

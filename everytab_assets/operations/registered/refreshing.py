@@ -5,10 +5,15 @@ from everytab_assets.model.errors import EverytabError
 from everytab_assets.model.tables.fetch_outcome import FetchOutcome
 from everytab_assets.model.text import printable
 from everytab_assets.operations.companions import update_live_site
-from everytab_assets.operations.home_pages import Note
-from everytab_assets.operations.registered.fetching import describe_counts, fetch_due, fetch_sites
+from everytab_assets.operations.home_pages import Note, describe_counts
+from everytab_assets.operations.live import our_live_config
+from everytab_assets.operations.prune.folders import drop_folder, old_folders
+from everytab_assets.operations.registered.fetching import fetch_due, fetch_sites
 from everytab_assets.operations.registered.requests import ask_refresh, find_site
+from everytab_assets.stages.release import release_lock
+from everytab_assets.storage.builds import stored_builds
 from everytab_assets.storage.registry import has_registry
+from everytab_assets.storage.releases import read_releases
 from everytab_assets.storage.workspace import Workspace
 
 
@@ -30,4 +35,15 @@ def refresh_due(workspace: Workspace, note: Note, *, spread: bool = False) -> st
         return "No site is registered."
     counts = fetch_due(workspace, note, spread=spread)
     fetched = f"Fetched {counts.total():,}: {describe_counts(counts)}." if counts else "No site is due."
-    return f"{fetched} {update_live_site(workspace, OWN_CRAWL, note)}"
+    published = update_live_site(workspace, OWN_CRAWL, note)
+    _drop_replaced_folders(workspace)
+    return f"{fetched} {published}"
+
+
+def _drop_replaced_folders(workspace: Workspace) -> None:
+    """Each change leaves a folder that no release names. Open pages get a day with it; every build is kept."""
+    with release_lock(workspace):
+        if live := our_live_config(workspace):
+            history, builds = read_releases(workspace.store).history, stored_builds(workspace.store)
+            for folder in old_folders(workspace, live, history, history, builds, {}, dry_run=False):
+                drop_folder(workspace, folder)

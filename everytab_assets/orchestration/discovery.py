@@ -1,0 +1,74 @@
+"""With Celery, the shards of a round of discovery are Dagster runs, on the workers that build crawls."""
+
+import time
+
+import dagster as dg
+
+from everytab_assets.model.errors import EverytabError
+from everytab_assets.operations.discovery import visit_shard
+from everytab_assets.orchestration.instance import prepare_home
+from everytab_assets.orchestration.own_sites import as_step
+from everytab_assets.orchestration.resources import Everytab
+from everytab_assets.storage.discovery import open_shards, read_state
+from everytab_assets.storage.workspace import Workspace
+
+_ROUND_TAG = "everytab/discovery_round"
+_WILL_RETRY_TAG = "dagster/will_retry"
+_POLL_S = 2
+_DAEMON_PATIENCE_S = 300
+
+
+class Shard(dg.Config):
+    shard: int
+
+
+@dg.op
+def visit_hosts(context: dg.OpExecutionContext, config: Shard, everytab: Everytab) -> None:
+    with as_step(context):
+        visit_shard(everytab.workspace(), config.shard, context.log.info)
+
+
+@dg.job(description="Fetches one shard of the round that `everytab discover` has planned.")
+def discover_shard() -> None:
+    visit_hosts()
+
+
+@dg.sensor(job=discover_shard, minimum_interval_seconds=15, default_status=dg.DefaultSensorStatus.RUNNING)
+def discovery_rounds() -> dg.SensorResult:
+    """Starts the shards of a round that `everytab discover` has left to other machines. Idle otherwise."""
+    store = Workspace.from_environment().store
+    state = read_state(store)
+    requests = [
+        dg.RunRequest(
+            run_key=state.frontier[shard],
+            run_config=dg.RunConfig(ops={visit_hosts.name: Shard(shard=shard)}),
+            tags={_ROUND_TAG: state.frontier[0]},
+        )
+        for shard in (open_shards(store, state) if state.shared else [])
+    ]
+    return dg.SensorResult(requests, skip_reason=None if requests else "No round is waiting.")
+
+
+def await_round(workspace: Workspace) -> None:
+    """Returns when the workers have done every shard."""
+    prepare_home(workspace.settings)
+    state, began = read_state(workspace.store), time.monotonic()
+    with dg.DagsterInstance.get() as instance:
+        while open_shards(workspace.store, state):
+            runs = instance.get_runs(dg.RunsFilter(tags={_ROUND_TAG: state.frontier[0]}))
+            if not runs and time.monotonic() - began > _DAEMON_PATIENCE_S:
+                raise EverytabError(
+                    "Nothing has started this round's runs. Check that Dagster's daemon is running with the sensor "
+                    f"{discovery_rounds.name} on, or unset EVERYTAB_BROKER_URL to discover on this machine."
+                )
+            if lost := next(filter(_is_lost, runs), None):
+                raise EverytabError(f"Run {lost.run_id[:8]} did not finish; Dagster's UI says why. Run again to go on.")
+            time.sleep(_POLL_S)
+
+
+def _is_lost(run: dg.DagsterRun) -> bool:
+    """Dagster tags a failed run with whether it will retry, a moment after it fails."""
+    return run.status is dg.DagsterRunStatus.CANCELED or (run.is_failure and run.tags.get(_WILL_RETRY_TAG) == "false")
+
+
+definitions = dg.Definitions(jobs=[discover_shard], sensors=[discovery_rounds])
