@@ -15,8 +15,10 @@ from everytab_assets.net.dns_client import AAAA, NO_ERROR, NO_SUCH_NAME, A, Answ
 from everytab_assets.net.guard import Guard, literal_address
 from everytab_assets.net.name_servers import NameServers, name_servers
 from everytab_assets.net.vigil import Note, Vigil
+from everytab_assets.net.window import TICK_S, Window
 
 MOST_ADDRESSES = 3
+_MOST_TOP_LEVELS, _HEAD_START_S = 4096, 2
 _CODES = {1: "FORMERR", 2: "SERVFAIL", 4: "NOTIMP", 5: "REFUSED"}
 _ANSWERED_FROM_WITHIN = ("localhost", ".arpa")
 """A resolver knows these with no network, so they are no use for a probe."""
@@ -33,6 +35,7 @@ class Resolver:
         self._settings, self._guard = settings, Guard(settings.allow_networks)
         self._client = DnsClient(servers.endpoints)
         self._lookups = asyncio.Semaphore(servers.most_lookups)
+        self._first_lookups: dict[str, asyncio.Event] = {}
         self._last_answered = self._last_failed = "com"
         self._vigil = Vigil(
             f"The resolver ({servers.description}) is down or cannot reach the name servers",
@@ -50,7 +53,7 @@ class Resolver:
         if address := literal_address(host):
             return self.checked(host, [address])
         try:
-            answer = await self._ask(host, A)
+            answer = await self._ask_after_first_of_its_kind(host)
             if answer and answer.code == NO_ERROR and not answer.addresses:
                 answer = await self._ask(host, AAAA)
         except ValueError:
@@ -69,6 +72,21 @@ class Resolver:
             return Resolution(FetchOutcome.private_address, detail=min(addresses))
         first = zlib.crc32(host.encode()) % len(allowed)  # a platform's sites spread over its addresses
         return Resolution(FetchOutcome.ok, tuple((allowed[first:] + allowed[:first])[:MOST_ADDRESSES]))
+
+    async def _ask_after_first_of_its_kind(self, name: str) -> Answer | None:
+        """A top-level domain's first name goes alone, or a cold resolver would ask the root once for each."""
+        top_level = name.rpartition(".")[2]
+        if first := self._first_lookups.get(top_level):
+            if not first.is_set():
+                await first.wait()
+        elif len(self._first_lookups) < _MOST_TOP_LEVELS:
+            first = self._first_lookups[top_level] = asyncio.Event()
+            asyncio.get_running_loop().call_later(_HEAD_START_S, first.set)
+            try:
+                return await self._ask(name, A)
+            finally:
+                first.set()
+        return await self._ask(name, A)
 
     async def _ask(self, name: str, kind: int) -> Answer | None:
         may_retry = True
@@ -102,21 +120,34 @@ def resolve_all(
     settings: Settings, names: Iterable[str], finish: Callable[[str, Resolution], None], note: Note = lambda _text: None
 ) -> None:
     """Calls `finish` once for each name, in any order. Raises OurFaultError if the resolver stays down."""
-    remaining = iter(names)
+    remaining, is_exhausted = iter(names), False
+    workers: dict[int, asyncio.Task[None]] = {}
 
-    async def work(resolver: Resolver) -> None:
+    async def work(resolver: Resolver, window: Window, number: int) -> None:
+        nonlocal is_exhausted
         for name in remaining:
+            began = time.monotonic()
             finish(name, await resolver.resolve(name))
+            window.saw_reply(time.monotonic() - began)
+            if number >= window.size:
+                return
+        is_exhausted = True
 
     async def main(servers: NameServers) -> None:
+        window = Window(servers.most_lookups, settings.dns_deadline_s)
         with closing(Resolver(settings, servers, note)) as resolver:
-            workers = [asyncio.create_task(work(resolver)) for _ in range(servers.most_lookups)]
             try:
-                await asyncio.gather(*workers)
+                while workers or not is_exhausted:
+                    for number in set(range(0 if is_exhausted else window.size)) - workers.keys():
+                        workers[number] = asyncio.create_task(work(resolver, window, number))
+                    await asyncio.wait(workers.values(), timeout=TICK_S, return_when=asyncio.FIRST_EXCEPTION)
+                    for number in [number for number, worker in workers.items() if worker.done()]:
+                        workers.pop(number).result()
+                    window.tick(len(workers))
             finally:
-                for worker in workers:
+                for worker in workers.values():
                     worker.cancel()
-                await asyncio.wait(workers)
+                await asyncio.gather(*workers.values(), return_exceptions=True)
 
     with name_servers(settings) as servers:
         loop.run(main(servers))

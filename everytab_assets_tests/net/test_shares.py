@@ -10,7 +10,7 @@ from everytab_assets.net.curl import Reply
 from everytab_assets.net.fetcher.recent import Recent
 from everytab_assets.net.fetcher.replies import retry_after_s
 from everytab_assets.net.fetcher.shares import Shares
-from everytab_assets.net.fetcher.window import Window
+from everytab_assets.net.window import Window
 
 
 @given(st.integers(1, 8), st.integers(1, 8), st.integers(1, 70), st.integers(0, 10**6))
@@ -49,7 +49,7 @@ def test_retry_after_is_seconds_or_a_date_by_the_servers_clock(value, seconds):
 
 
 def test_the_window_opens_while_full_and_closes_when_most_replies_are_slow():
-    window = Window(Settings.from_environment({}, connections=200))
+    window = Window(200, deadline_s=15)
     least = window.size
     for _ in range(10):
         window.tick(running=window.size)

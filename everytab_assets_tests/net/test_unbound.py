@@ -23,8 +23,8 @@ def resolve(settings, names):
 def two_shards(lab):
     settings = lab.settings.model_copy(update={"dns_deadline_s": 2})
     with name_servers(settings):
-        found = resolve(lab.settings, ["site-0.zz"])
-        time.sleep(1.1)  # its TTL is 0
+        found = resolve(lab.settings, [f"site-{number}.zz" for number in range(25)])
+        time.sleep(1.1)  # their TTL is 0
         found |= resolve(lab.settings, [f"site-{number}.zz" for number in range(50)])
         found |= resolve(settings, ["gone-1.zz", "dead-1.zz"])
     return found, [[*key, times] for key, times in lab.asked.items()]

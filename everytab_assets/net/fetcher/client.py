@@ -16,10 +16,10 @@ from everytab_assets.net.fetcher.replies import loss_from, passing_failure
 from everytab_assets.net.fetcher.schedule import Seat
 from everytab_assets.net.fetcher.uplink import Peer, Uplink
 from everytab_assets.net.fetcher.visits import Origin
-from everytab_assets.net.fetcher.window import Window
 from everytab_assets.net.guard import Guard
 from everytab_assets.net.jobs import HostNames, Lost
 from everytab_assets.net.resolver import Resolver
+from everytab_assets.net.window import Window
 
 _REMEMBERED_BYTES = 24 << 20
 _MOST_BYTES_TO_REMEMBER = 256 << 10

@@ -9,6 +9,7 @@ from pathlib import Path
 from everytab_assets.model.settings import Settings
 from everytab_assets.net import curl, loop
 from everytab_assets.net.fetcher.client import Client, Wish
+from everytab_assets.net.fetcher.descriptors import affordable
 from everytab_assets.net.fetcher.pacing import Pacing
 from everytab_assets.net.fetcher.parking import Parking
 from everytab_assets.net.fetcher.schedule import Schedule
@@ -16,11 +17,11 @@ from everytab_assets.net.fetcher.shares import Shares
 from everytab_assets.net.fetcher.uplink import Uplink
 from everytab_assets.net.fetcher.visitor import Follows, Visitor
 from everytab_assets.net.fetcher.visits import Origin, into_visits, locate
-from everytab_assets.net.fetcher.window import Window
 from everytab_assets.net.jobs import Fetched, HostNames, Job, Lost
 from everytab_assets.net.name_servers import NameServers, name_servers
 from everytab_assets.net.resolver import Resolver
 from everytab_assets.net.vigil import Note
+from everytab_assets.net.window import Window
 
 _KEEP_ALIVE_S = 15
 _MOST_HELD_BYTES = 256 << 20
@@ -54,7 +55,7 @@ def fetch_all(
         return
 
     async def main(servers: NameServers, parking: Parking) -> None:
-        shares, window = Shares(settings, *shard), Window(settings)
+        shares, window = Shares(settings, *shard), Window(affordable(settings.connections), settings.deadline_s)
         uplink = Uplink(settings, note, failures_expected)
         async with curl.Curl(
             settings.user_agent,

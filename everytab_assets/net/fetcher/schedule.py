@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from everytab_assets.net.fetcher.parking import Parking
 from everytab_assets.net.fetcher.shares import Shares
 from everytab_assets.net.fetcher.visits import Visit
-from everytab_assets.net.fetcher.window import TICK_S, Window
+from everytab_assets.net.window import TICK_S, Window
 
 LEAST_BACKLOG_S, BACKLOG_S_PER_URL = 90, 0.1
 _RESTING_PER_RUNNING = 4
