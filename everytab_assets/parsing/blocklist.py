@@ -1,16 +1,22 @@
 """The hosts that the operator keeps unfetched and off the wall, from lists in the forms that people have them."""
 
 import codecs
-import hashlib
 import io
 import re
+from array import array
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import islice
 
+import numpy as np
+import pyarrow as pa
+
+from everytab_assets.model.errors import EverytabError
+from everytab_assets.model.text import printable
 from everytab_assets.parsing.urls import is_plain_host, normal_host
 
-MOST_EXAMPLES = 5
+_NAMES_PER_CHUNK = 65_536
+_MOST_STRAY_LINES = 20
 
 _COMMENT = re.compile(r"^\s*(?:!|;|//\s|\[adblock)|(?:^|\s)#|\s(?://|;)\s", re.IGNORECASE)
 _SEPARATORS = re.compile(r"""[\s,;|"'<>()“”‘’，、]+""")
@@ -24,36 +30,55 @@ _LOCAL_NAMES = frozenset({"localhost.localdomain", "0.0.0.0"})
 
 
 class Blocklist:
-    """`host in blocklist` is true for a listed name and for every name under it."""
+    """`host in blocklist` is true for a listed name and for every name under it.
+
+    Public lists run to millions of names, which as a set would take half of a worker's memory.
+    """
 
     def __init__(self, domains: Iterable[str] = ()) -> None:
-        self.domains = frozenset(domains)
+        chunks, remaining = [], iter(domains)
+        self._hashes = array("q")
+        while names := list(islice(remaining, _NAMES_PER_CHUNK)):
+            chunks.append(pa.array(names, pa.string()))
+            self._hashes.extend(map(hash, names))
+        np.frombuffer(self._hashes, np.int64).sort()
+        self.column = pa.chunked_array(chunks, pa.string())
 
     @classmethod
     def parse(cls, texts: Iterable[bytes]) -> "Blocklist":
-        return cls(host for text in texts for line in _lines(text) for host in _hosts_in(line) or ())
+        return cls(host for text in texts for host in _listed(text))
+
+    @property
+    def domains(self) -> Iterator[str]:
+        return (name for chunk in self.column.chunks for name in chunk.to_pylist())
 
     def __contains__(self, host: str) -> bool:
-        name = host.removesuffix(".")
-        while name:
-            if name in self.domains:
+        name, hashes = host.removesuffix("."), self._hashes
+        while name and hashes:
+            if hashes[bisect_left(hashes, wanted := hash(name)) % len(hashes)] == wanted:
                 return True
             name = name.partition(".")[2]
         return False
 
     def __len__(self) -> int:
-        return len(self.domains)
-
-    @cached_property
-    def digest(self) -> str:
-        """The same for the same names, in whatever order and form they were listed."""
-        return hashlib.sha256("\n".join(sorted(self.domains)).encode()).hexdigest()
+        return len(self._hashes)
 
 
-def unread_lines(text: bytes) -> list[tuple[int, str]]:
-    """The first few lines, with their numbers, that are neither comments nor name a host."""
-    numbered = enumerate(_lines(text), 1)
-    return list(islice(((number, line[:100]) for number, line in numbered if _hosts_in(line) is None), MOST_EXAMPLES))
+def _listed(text: bytes) -> Iterator[str]:
+    """Refuses what is no list at all, such as an archive or a failed download, which would quietly block nothing."""
+    understood, stray, example = 0, 0, ""
+    for number, line in enumerate(_lines(text), 1):
+        if hosts := _hosts_in(line):
+            understood += 1
+            yield from hosts
+        elif hosts is None:
+            stray += 1
+            example = example or f'line {number}, "{printable(line, 60)}"'
+    if stray > (max(understood, _MOST_STRAY_LINES) if understood else 0):
+        raise EverytabError(
+            f"A file in EVERYTAB_BLOCKLIST is not a list of hosts: most of its lines name none, such as {example}. "
+            "Unpack it or download it again, or begin remarks with #."
+        )
 
 
 def _lines(text: bytes) -> Iterator[str]:

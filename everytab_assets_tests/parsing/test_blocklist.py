@@ -1,8 +1,11 @@
+import gzip
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from everytab_assets.parsing.blocklist import Blocklist, unread_lines
+from everytab_assets.model.errors import EverytabError
+from everytab_assets.parsing.blocklist import Blocklist
 
 PLAIN = "a.test\nb.test\n"
 FORMS = {
@@ -23,7 +26,7 @@ FORMS = {
 
 @pytest.mark.parametrize("text", FORMS.values(), ids=FORMS)
 def test_a_list_means_the_same_in_any_form(text):
-    assert Blocklist.parse([text]).domains == {"a.test", "b.test"}
+    assert set(Blocklist.parse([text]).domains) == {"a.test", "b.test"}
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "cp1252"])
@@ -37,10 +40,26 @@ def test_a_name_blocks_what_is_under_it_and_nothing_else():
     assert [host for host in hosts if host in blocklist] == hosts[:4]
 
 
-def test_lines_that_name_no_host_are_reported():
-    assert unread_lines(b"# fine\na.test\nnot a host\n\n/ads/*\n") == [(3, "not a host"), (5, "/ads/*")]
+@pytest.mark.parametrize(
+    "text",
+    [b"404: Not Found", gzip.compress(PLAIN.encode(), mtime=0), b"<div>\n" * 30 + b'<a href="https://a.test/">'],
+    ids=["an error", "an archive", "a web page"],
+)
+def test_a_file_that_is_no_list_is_refused(text):
+    with pytest.raises(EverytabError, match=r"EVERYTAB_BLOCKLIST is not a list of hosts.*line 1"):
+        Blocklist.parse([PLAIN.encode(), text])
 
 
-@given(st.one_of(st.binary(), st.text("a.:/|^#*@[]é \t0").map(str.encode)))
+@pytest.mark.parametrize("text", [b"", b"# nobody yet\n\n"])
+def test_an_empty_list_blocks_nothing(text):
+    assert "a.test" not in Blocklist.parse([text])
+
+
+def test_every_name_of_a_long_list_is_found():
+    blocklist = Blocklist(f"{number}.test" for number in range(0, 140_000, 2))
+    assert all((f"www.{number}.test" in blocklist) == (number % 2 == 0) for number in range(0, 140_000, 7))
+
+
+@given(st.one_of(st.binary(max_size=19), st.text("a.:/|^#*@[]é \t0").map(str.encode)))
 def test_a_stray_line_never_hides_the_next(junk):
     assert "a.test" in Blocklist.parse([b"# list\n" + junk + b"\na.test\n"])
