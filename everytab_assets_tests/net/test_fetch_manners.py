@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from everytab_assets.demo import Reply, Site
-from everytab_assets.net.fetcher import fetch_all
+from everytab_assets.net.fetcher import fetch_all, schedule
 from everytab_assets.net.jobs import Job
 from everytab_assets_tests.net.webs import (
     GOOD,
@@ -164,6 +164,16 @@ def test_a_backlog_that_outlasts_its_time_is_given_up(web):
     results = fetch(web, serve(web, "cdn.test", 500, SLOW), {"backlog_s": 1, "per_host": 1})
     assert set(outcomes(results)) - {"ok"} == {"host_backlog"}
     assert len(icon_times(web)) == outcomes(results).count("ok") <= 21
+
+
+def test_a_small_shards_shorter_time_is_only_for_hosts_with_a_backlog(web, monkeypatch):
+    monkeypatch.setattr(schedule, "LEAST_BACKLOG_S", 0.3)
+    monkeypatch.setattr(schedule, "BACKLOG_S_PER_URL", 0)
+    monkeypatch.setattr(schedule, "_ADDRESS_BACKLOG_TIMES", 1000)
+    (late,), crowded = serve(web, "late.test"), serve(web, "cdn.test", 100, SLOW)
+    web.replies["http://late.test/robots.txt"] = Reply(status=404, delay=0.6)
+    results = fetch(web, [late, *crowded], {"per_host": 1})
+    assert (results[late].outcome, results[crowded[-1]].outcome) == ("ok", "host_backlog")
 
 
 def test_a_backlog_waits_on_disk(web):

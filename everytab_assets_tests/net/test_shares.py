@@ -52,6 +52,7 @@ def test_the_window_opens_while_full_and_closes_when_most_replies_are_slow():
     window = Window(200, deadline_s=15)
     least = window.size
     for _ in range(10):
+        window.saw_reply(took_s=0.3)
         window.tick(running=window.size)
     assert least < window.size == 200
     for _ in range(10):

@@ -65,7 +65,7 @@ class NetworkSettings(BaseModel):
         3600,
         gt=0,
         description="How long a shard goes on for busy hosts once all its other URLs are under way. "
-        "A small shard allows less: 90 s, and 0.1 s for each of its URLs.",
+        "A small shard allows a host less: 90 s, and 0.1 s for each of its URLs.",
     )
     outage_patience_s: float = Field(
         90, gt=0, description="How long our resolver, network or file descriptors may be gone before the stage fails."

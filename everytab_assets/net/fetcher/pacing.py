@@ -85,6 +85,6 @@ class Pacing:
             wait_s = max(wait_s, host.answered_at + host.crawl_delay_s * sharers - now)
         if seat.visit.shared:
             wait_s = max(wait_s, self._shares.until_turn(name))
-        if now + max(0, wait_s) > seat.schedule.ends_at:
+        if seat.is_overdue(wait_s):
             raise Lost(FetchOutcome.host_backlog)
         return wait_s

@@ -13,6 +13,7 @@ from everytab_assets.net.fetcher.visits import Visit
 from everytab_assets.net.window import TICK_S, Window
 
 LEAST_BACKLOG_S, BACKLOG_S_PER_URL = 90, 0.1
+_ADDRESS_BACKLOG_TIMES = 10
 _RESTING_PER_RUNNING = 4
 _OFFERS_PER_TURN = 64
 
@@ -25,6 +26,13 @@ class _Line:
     room: int
     running: int = 0
     parked: int = 0
+    lent: int = 0
+    """Places of resting visits, which others may use."""
+    has_overflowed: bool = False
+
+    @property
+    def is_full(self) -> bool:
+        return self.running >= self.room + self.lent
 
 
 @dataclass(slots=True)
@@ -40,6 +48,11 @@ class Seat:
     def is_last_for_host(self) -> bool:
         return not self.host.parked
 
+    def is_overdue(self, wait_s: float) -> bool:
+        """Only a host that is itself the bottleneck runs out of the shorter time: a slow machine must lose nothing."""
+        is_bottleneck = self.host.has_overflowed or wait_s > 0
+        return time.monotonic() + max(0, wait_s) > self.schedule.backlogs_end_at(is_bottleneck)
+
 
 class Schedule:
     def __init__(self, shares: Shares, window: Window, parking: Parking, backlog_s: float) -> None:
@@ -51,29 +64,30 @@ class Schedule:
         self._resting = 0
         self._changed = asyncio.Event()
         self._failure: BaseException | None = None
-        self.ends_at = math.inf
-        """When the backlogs are given up, by `time.monotonic`. They cost nothing while there is other work."""
+        self._urls = 0
+        self._all_offered_at = math.inf
+
+    def backlogs_end_at(self, of_host: bool) -> float:
+        """By `time.monotonic`. A backlog costs nothing while there is other work, so its time begins after that."""
+        allowed_s = (LEAST_BACKLOG_S + BACKLOG_S_PER_URL * self._urls) * (1 if of_host else _ADDRESS_BACKLOG_TIMES)
+        return self._all_offered_at + min(self._backlog_s, allowed_s)
 
     async def run(self, visits: Iterator[Visit], work: Callable[[Seat], Awaitable[None]]) -> None:
-        self._work, urls, offers = work, 0, 0
+        self._work, has_more, offers = work, True, 0
         self._tick()
         try:
-            while self._lines or self.ends_at == math.inf:
-                if self._failure:
-                    break
-                if len(self._tasks) - self._resting >= self._window.size or not (
-                    self._ready or self.ends_at == math.inf
-                ):
+            while (self._lines or has_more) and not self._failure:
+                if len(self._tasks) - self._resting >= self._window.size or not (self._ready or has_more):
                     self._changed.clear()
                     await self._changed.wait()
                     continue
                 if self._ready:
                     self._unpark()
                 elif visit := next(visits, None):
-                    urls += len(visit.errands)
+                    self._urls += len(visit.errands)
                     self._offer(visit)
                 else:
-                    self.ends_at = time.monotonic() + min(self._backlog_s, LEAST_BACKLOG_S + BACKLOG_S_PER_URL * urls)
+                    has_more, self._all_offered_at = False, time.monotonic()
                 if (offers := offers + 1) % _OFFERS_PER_TURN == 0:
                     await asyncio.sleep(0)
             if self._failure:
@@ -87,6 +101,7 @@ class Schedule:
     def add(self, visit: Visit) -> None:
         """One that came up on the way. It queues behind its host's others."""
         self._park(line := self._host_line(visit), visit)
+        line.has_overflowed |= line.parked > line.room
         self._look_at(line)
 
     @contextmanager
@@ -97,7 +112,7 @@ class Schedule:
             return
         self._resting += 1
         if line := seat.address:
-            line.room += 1
+            line.lent += 1
             self._look_at(line)
         self._changed.set()
         try:
@@ -105,7 +120,7 @@ class Schedule:
         finally:
             self._resting -= 1
             if line:
-                line.room -= 1
+                line.lent -= 1
 
     def _tick(self) -> None:
         self._window.tick(len(self._tasks) - self._resting)
@@ -114,11 +129,14 @@ class Schedule:
 
     def _offer(self, visit: Visit) -> None:
         host = self._host_line(visit)
-        if host.running >= host.room:
+        if host.is_full:
+            host.has_overflowed = True
             self._park(host, visit)
             return
         address = self._line(f"@{visit.addresses[0]}", self._shares.of_address) if visit.addresses else None
-        if address and address.running >= address.room + max(0, host.room - self._shares.of_address):
+        if address and host.room > address.room:  # a CDN whose limit the operator has raised
+            address.room = host.room
+        if address and address.is_full:
             self._park(address, visit)
             self._look_at(host)
             return
@@ -147,13 +165,13 @@ class Schedule:
 
     def _unpark(self) -> None:
         del self._ready[line := next(iter(self._ready))]
-        if line.running < line.room:
+        if not line.is_full:
             line.parked -= 1
             self._offer(self._parking.take(line.key))
             self._look_at(line)
 
     def _look_at(self, line: _Line) -> None:
-        if line.parked and line.running < line.room:
+        if line.parked and not line.is_full:
             self._ready[line] = None
         elif not line.parked and not line.running:
             self._lines.pop(line.key, None)
