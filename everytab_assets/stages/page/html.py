@@ -82,8 +82,8 @@ def _policy(scripts: list[str], styles: list[str]) -> str:
     return "; ".join(
         [
             "default-src 'none'",
-            f"script-src {_hashes(scripts)}",
-            f"style-src {_hashes(styles)}",
+            f"script-src {policy_hashes(scripts)}",
+            f"style-src {policy_hashes(styles)}",
             "img-src data:",
             # https: lets the page ask a clicked site whether it is still there, which a frame never tells.
             "connect-src 'self' https:",
@@ -94,5 +94,5 @@ def _policy(scripts: list[str], styles: list[str]) -> str:
     )
 
 
-def _hashes(texts: list[str]) -> str:
+def policy_hashes(texts: list[str]) -> str:
     return " ".join(f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'" for text in texts)

@@ -3,7 +3,7 @@
 from string import Template
 
 from everytab_assets.model.packaged import packaged
-from everytab_assets.stages.page.html import _hashes
+from everytab_assets.stages.page.html import policy_hashes
 from everytab_assets.stages.page.linker import link_script, link_styles
 
 
@@ -12,7 +12,7 @@ def render_registry_page() -> bytes:
     themes = packaged("frontend/src/styles/1-themes.css").read_text(encoding="utf-8")
     script, style = link_script(sources / "main.js"), themes + link_styles(sources)
     policy = (
-        f"default-src 'none'; script-src {_hashes([script])}; style-src {_hashes([style])}; "
+        f"default-src 'none'; script-src {policy_hashes([script])}; style-src {policy_hashes([style])}; "
         "img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'"
     )
     template = Template((sources / "index.html").read_text(encoding="utf-8"))
