@@ -16,13 +16,15 @@ from everytab_assets.orchestration.sensors import killed_runs, new_crawls
 warnings.filterwarnings("ignore", category=dg.PreviewWarning)
 warnings.filterwarnings("ignore", category=dg.BetaWarning)
 
-_crawls = dg.Definitions(
-    assets=all_assets(sharded_partitions(Settings.from_environment().shards)),
-    jobs=all_jobs(),
-    sensors=[new_crawls, killed_runs],
-    resources=resources(),
-    # A process for each step would cost ten times what the steps of a small shard do.
-    executor=dg.in_process_executor,
+defs = dg.Definitions.merge(
+    dg.Definitions(
+        assets=all_assets(sharded_partitions(Settings.from_environment().shards)),
+        jobs=all_jobs(),
+        sensors=[new_crawls, killed_runs],
+        resources=resources(),
+        # A process for each step would cost ten times what the steps of a small shard do.
+        executor=dg.in_process_executor,
+    ),
+    own_sites.definitions,
+    discovery.definitions,
 )
-defs = dg.Definitions.merge(_crawls, own_sites.definitions, discovery.definitions)
-del _crawls  # Dagster loads a module only if it holds one Definitions

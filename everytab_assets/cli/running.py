@@ -53,7 +53,7 @@ def _run(
     prepare_home(settings)
     with Display() as display, Pool(min(settings.workers, shards), worker.start, display.hear) as pool:
         if with_companions and not is_own:
-            companions = prepare_companions(workspace, build)
+            companions = prepare_companions(workspace, build, note=display.say)
         for companion in companions:
             display.say(f"First the sites of {companion}.")
             its_shards, its_steps = shard_count(workspace.store, companion, settings), phases(settings, release=False)

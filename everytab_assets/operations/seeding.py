@@ -34,7 +34,7 @@ def seed(origin: Job, target: Job, tables: Sequence[Table]) -> None:
                 ORDER BY {SAMPLE_HASH} LIMIT {origin.settings.dry_run_rows}
             """)
             sides = {
-                side: f"SELECT COLUMNS(name -> name <> 'shard') FROM {table.name}_{side} LIMIT 0"
+                side: f"SELECT COLUMNS(lambda name: name <> 'shard') FROM {table.name}_{side} LIMIT 0"
                 for side in table.side_tables
             }
             return Output(_rows(table), sides)

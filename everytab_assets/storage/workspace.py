@@ -15,6 +15,7 @@ from typing import Any
 import duckdb
 import psutil
 
+from everytab_assets.model.errors import BusyError
 from everytab_assets.model.settings import Settings
 from everytab_assets.storage.folder import Folder
 from everytab_assets.storage.location import Location
@@ -118,9 +119,19 @@ class Workspace:
     @contextmanager
     def machine_slot(self) -> Iterator[None]:
         """Waits for one of this machine's workers' places, whichever way the run was started."""
-        slots = self.settings.home / "slots"
-        with first_free(self.settings.workers, lambda number: file_lock(slots / f"{number}.lock", "a slot")):
+        with first_free(self.settings.workers, self._slot):
             yield
+
+    def idle_slots(self) -> int:
+        """How many places are free just now. None is held, so a shard that wants one never waits."""
+        idle = 0
+        for number in range(self.settings.workers):
+            with suppress(BusyError), self._slot(number):
+                idle += 1
+        return idle
+
+    def _slot(self, number: int) -> AbstractContextManager[None]:
+        return file_lock(self.settings.home / "slots" / f"{number}.lock", "a slot")
 
     @cached_property
     def _holder(self) -> str:

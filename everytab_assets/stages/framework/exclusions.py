@@ -29,12 +29,12 @@ def load_blocklist(workspace: Workspace) -> Blocklist:
 def create_excluded(db: Database, workspace: Workspace, names: str) -> None:
     """Fills the table `excluded(name, detail)` with the excluded ones among a query's one column of host names."""
     exact = [entry.host for entry in read_takedowns(workspace.store).entries if not entry.subdomains]
-    domains = list(load_blocklist(workspace).domains)
+    domains = load_blocklist(workspace).column
     db.execute("CREATE OR REPLACE TABLE excluded (name VARCHAR, detail VARCHAR)")
-    if not exact and not domains:
+    if not exact and not len(domains):
         return
     db.register("exact_names", pa.table({"name": pa.array(exact, pa.string())}))
-    db.register("blocked_domains", pa.table({"domain": pa.array(domains, pa.string())}))
+    db.register("blocked_domains", pa.table({"domain": domains}))
     db.execute(f"""
         INSERT INTO excluded
         WITH names(name) AS NOT MATERIALIZED ({names}),
