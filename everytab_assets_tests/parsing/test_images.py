@@ -51,6 +51,7 @@ GREEN_FILES = {
     "PNG with a broken note": picture()[:33] + b"\0\0\0\3tEXta\0b????" + picture()[33:],
     "PNG with a broken profile": picture(icc_profile=b"nonsense"),
     "PNG with no end": picture()[:-12],
+    "GIF with no end": picture(kind="GIF")[:-2],
     "PNG with a tail": picture() + b"<!-- served in 3 ms -->",
     "ICO of 1 bit": ico(bitmap(16, 1, b"\xff\xff", bytes(4) + BGR + b"\0")),
     "ICO of 4 bits and a short palette": ico(bitmap(15, 4, b"\x11" * 8, bytes(4) + BGR + b"\0")),

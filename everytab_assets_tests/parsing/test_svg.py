@@ -34,6 +34,9 @@ GREEN_DRAWINGS = {
     "a dark look too": svg(
         f"<style>rect {{ fill: #14a03c }} {DARK.format('rect { fill: red }')}</style>" + SQUARE.format("")
     ),
+    "a light look": svg(
+        "<style>@media (prefers-color-scheme: light) { rect { fill: #14a03c } }</style>" + SQUARE.format("")
+    ),
     "variables": svg(
         f"<style>:root {{ --c: #14a03c }} {DARK.format(':root { --c: red }')} rect {{ fill: var(--c) }}</style>"
         + SQUARE.format("")

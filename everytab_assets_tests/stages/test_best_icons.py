@@ -7,6 +7,7 @@ from everytab_assets.model.tables.icon_blobs import ICON_BLOBS
 from everytab_assets.model.tables.icons import ICONS
 from everytab_assets.reporting.contact_sheet import contact_sheet
 from everytab_assets.stages.best_icons import STAGE
+from everytab_assets.stages.best_icons.decoding import cores_to_use
 from everytab_assets.stages.framework import Progress, materialize
 from everytab_assets.storage.packs import PackWriter
 from everytab_assets.storage.partition import open_table
@@ -105,6 +106,16 @@ def test_an_interrupted_run_goes_on_from_where_it_was(workspace):
     rows = best_icons(job, Progress(lambda done, total, _: reports.append((done, total))))
     assert reports[0] == (150, 300)
     assert [row["outcome"] for row in rows.values()] == ["ok"] * 300
+
+
+def test_decoding_spreads_to_the_cores_that_no_shard_is_using(make_workspace):
+    workspace = make_workspace(workers=3)
+    cores = cores_to_use(workspace.settings, look_every_s=0)
+    with workspace.machine_slot():
+        assert cores() == 3
+        with workspace.machine_slot(), workspace.machine_slot():
+            assert cores() == 1
+        assert cores() == 3
 
 
 def test_a_raised_limit_brings_an_icon_back(make_workspace):

@@ -13,7 +13,7 @@ from everytab_assets.parsing.images.raster import raster_frame
 _NAMESPACE = "http://www.w3.org/2000/svg"
 _CSS_DPI = 96
 _EMBEDDED = re.compile(r" *data:[^,#]*,")
-_DARK_SCHEME = re.compile(r"@media[^{}]{0,200}dark[^{}]{0,200}\{(?:[^{}]*+\{[^{}]*+\})*+\s*+\}")
+_SCHEME_RULES = re.compile(r"@media[^{}]{0,200}?(dark|light)[^{}]{0,200}\{((?:[^{}]*+\{[^{}]*+\})*+)\s*+\}")
 _VARIABLE = re.compile(r"(--[\w-]{1,100})\s*:\s*([^;{}]{1,200})")
 _VARIABLE_USE = re.compile(r"var\(\s*(--[\w-]{1,100})\s*(?:,((?:[^()]|\([^()]{0,100}\)){0,200}))?\)")
 
@@ -21,7 +21,7 @@ _VARIABLE_USE = re.compile(r"var\(\s*(--[\w-]{1,100})\s*(?:,((?:[^()]|\([^()]{0,
 def svg_frame(data: bytes) -> Frame:
     parser = etree.XMLParser(resolve_entities="internal", no_network=True, remove_comments=True, remove_pis=True)
     root = etree.fromstring(data.lstrip(), parser)
-    _fill_in_variables(root)
+    _settle_styles(root)
     for element in root.iter("{*}image", "{*}feImage"):
         for name, value in element.items():
             # resvg opens as a file whatever it cannot read as a data: URI.
@@ -35,17 +35,19 @@ def svg_frame(data: bytes) -> Frame:
     return Frame(PUBLISHED_SIDE, PUBLISHED_SIDE, partial(_draw, text), counts_as=LAST_RESORT if has_text else BEST_SIDE)
 
 
-def _fill_in_variables(root: etree._Element) -> None:
-    """resvg knows no CSS variables. Icons use them for a light and a dark look; the light one is drawn."""
+def _settle_styles(root: etree._Element) -> None:
+    """resvg knows no media queries or CSS variables, which icons use for a light and a dark look. Light is drawn."""
     sheets = list(root.iter("{*}style"))
-    css = ";".join([*(sheet.text or "" for sheet in sheets), root.get("style", "")])
-    values = dict(_VARIABLE.findall(_DARK_SCHEME.sub("", css)))
+    for sheet in sheets:
+        sheet.text = _SCHEME_RULES.sub(lambda rules: rules[2] if rules[1] == "light" else "", sheet.text or "")
+    css = ";".join([*(sheet.text for sheet in sheets), root.get("style", "")])
+    values = dict(_VARIABLE.findall(css))
 
     def filled(text: str) -> str:
         return _VARIABLE_USE.sub(lambda use: (values.get(use[1]) or use[2] or "").strip(), text)
 
     for sheet in sheets:
-        sheet.text = filled(sheet.text or "")
+        sheet.text = filled(sheet.text)
     for value in root.xpath("//@*[contains(., 'var(')]"):
         value.getparent().set(value.attrname, filled(value))
 

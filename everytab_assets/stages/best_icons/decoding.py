@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from functools import partial
 
 from everytab_assets.model.errors import BusyError, EverytabError
+from everytab_assets.model.settings import Settings
 from everytab_assets.model.tables.best_icons import DECODED_COLUMNS, BestIconOutcome
 from everytab_assets.parsing.images.icon import Icon, read_icon
 from everytab_assets.stages.framework import Resumable, Task
@@ -23,7 +24,6 @@ _BATCH_BYTES = 4 << 20
 _WALL_TO_CPU = 40
 _LEAST_MEMORY_BYTES = 128 << 20
 _MEMORY_BYTES_PER_PIXEL = 16
-_LOOK_FOR_IDLE_CORES_S = 2
 
 _BLOBS = "SELECT DISTINCT sha256 FROM icon_blobs WHERE outcome = 'ok'"
 
@@ -44,7 +44,7 @@ def decode_blobs(task: Task) -> str:
             ORDER BY pack, pack_offset
         """)
         batches = _batches(_verified(task, read_blobs(task.job.store, places)))
-        with closing(map_watched(decode, batches, limits, _cores_to_use(task))) as icons:
+        with closing(map_watched(decode, batches, limits, cores_to_use(task.settings))) as icons:
             for sha256, icon in icons:
                 work.add((sha256, *(_lost(icon) if isinstance(icon, Casualty) else icon)))
     return work.finished
@@ -79,17 +79,17 @@ def _lost(casualty: Casualty) -> Icon:
     return Icon(outcome.value, f"the decoder {casualty.detail}")
 
 
-def _cores_to_use(task: Task) -> Callable[[], int]:
+def cores_to_use(settings: Settings, look_every_s: float = 2) -> Callable[[], int]:
     """Our own, and those of the machine's idle slots. These are not held, so a shard that wants one never waits."""
     cores, looked_at = 1, time.monotonic()
 
     def count() -> int:
         nonlocal cores, looked_at
-        if time.monotonic() - looked_at > _LOOK_FOR_IDLE_CORES_S:
+        if time.monotonic() - looked_at >= look_every_s:
             cores, looked_at = 1, time.monotonic()
-            for number in range(task.settings.workers):
-                with suppress(BusyError), file_lock(task.settings.home / "slots" / f"{number}.lock", "a slot"):
+            for number in range(settings.workers):
+                with suppress(BusyError), file_lock(settings.home / "slots" / f"{number}.lock", "a slot"):
                     cores += 1
-        return min(cores, task.settings.workers)
+        return min(cores, settings.workers)
 
     return count
