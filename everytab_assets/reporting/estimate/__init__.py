@@ -1,0 +1,133 @@
+"""Projects a full crawl's time, size and cost from a finished sample of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from everytab_assets.model import prices
+from everytab_assets.model.build import Build, Sample
+from everytab_assets.model.errors import EverytabError
+from everytab_assets.model.settings import Settings
+from everytab_assets.model.tables import ICON_BLOBS
+from everytab_assets.model.tables.linking import SEARCH_INDEX
+from everytab_assets.model.text import human_bytes, human_duration, printable
+from everytab_assets.net.source import source_place, source_rate
+from everytab_assets.net.source.pace import COMMON_CRAWL_BUCKET
+from everytab_assets.reporting.costs import GB, CrawlSize
+from everytab_assets.reporting.estimate.cpu import full_cpu_s
+from everytab_assets.reporting.estimate.hours import Work, busiest_host, most_backlog_s, stage_work, tightest_limit
+from everytab_assets.reporting.estimate.sample import FinishedSample, open_sample
+from everytab_assets.reporting.estimate.sizes import Sizes, compressed_share, full_sizes
+from everytab_assets.storage.workspace import Workspace
+
+_LEAST_TRUSTED_HOSTS = 1000
+_SPILL = 0.75
+"""Scratch files and DuckDB's spill, as a share of the tables that are being worked on."""
+_MOST_EXTRAS_FILES = 100_000
+_DATABASE_BYTES_PER_HOST, _DATABASE_CRAWLS = 1000, 3
+
+
+@dataclass(frozen=True)
+class StageEstimate:
+    work: Work
+    limit: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Estimate:
+    build: Build
+    hosts: float
+    """With a home page."""
+    hosts_error: float
+    """Two standard errors, as a share."""
+    workers: int
+    stages: list[StageEstimate]
+    """With the settings as they are."""
+    sizes: Sizes
+    disk_bytes: float
+    on_aws: CrawlSize
+    warnings: list[str]
+
+    @property
+    def seconds(self) -> float:
+        return sum(stage.seconds for stage in self.stages)
+
+    @property
+    def cpu_s(self) -> float:
+        return sum(stage.work.cpu_s for stage in self.stages)
+
+    @property
+    def bottleneck(self) -> tuple[str, float]:
+        """The limit that sets the most time, and that time."""
+        limits = {stage.limit for stage in self.stages}
+        seconds = {limit: sum(stage.seconds for stage in self.stages if stage.limit == limit) for limit in limits}
+        return max(seconds.items(), key=lambda pair: pair[1])
+
+
+def estimate(workspace: Workspace, crawl: str | None = None, size: Sample | None = None) -> Estimate:
+    settings = workspace.settings
+    with workspace.database() as db, workspace.scratch() as scratch:
+        sample = open_sample(workspace.store, db, crawl, size)
+        try:
+            works = [stage_work(sample, name, full_cpu_s(sample, name, settings)) for name in sample.manifests]
+        except FileNotFoundError as error:
+            raise EverytabError(f"An icon pack of {sample.build} is missing ({error}). Run another sample.") from None
+        sizes = full_sizes(sample, scratch)
+        on_aws = _on_aws(sample, works, sizes, settings)
+        rate = source_rate(settings, source_place(workspace, sample.build.crawl))
+        in_use = _tables_in_use(sample, sizes, settings.workers)
+        disk = in_use * _SPILL + (in_use if settings.store_place.startswith("s3://") else sizes.store)
+        return Estimate(
+            build=sample.build,
+            hosts=sample.home_pages,
+            hosts_error=2 * sample.index_facts.get("home_pages_error", 0),
+            workers=settings.total_workers,
+            stages=[StageEstimate(work, *tightest_limit(sample, work, settings, rate)) for work in works],
+            sizes=sizes,
+            disk_bytes=disk + (0 if settings.site_place.startswith("s3://") else sizes.site),
+            on_aws=on_aws,
+            warnings=list(_warnings(sample, on_aws, settings)),
+        )
+
+
+def _tables_in_use(sample: FinishedSample, sizes: Sizes, workers: int) -> float:
+    """The most bytes at one time. A store in S3 has a copy of these on the disk."""
+    return max(sizes.tables * min(1, workers / sample.shards), sizes.tables_read_whole)
+
+
+def _on_aws(sample: FinishedSample, works: list[Work], sizes: Sizes, settings: Settings) -> CrawlSize:
+    """Its cores are taken to be as fast as those that ran the sample."""
+    there = settings.model_copy(update={"workers": prices.MACHINE_CORES, "machines": 1})
+    seconds = sum(tightest_limit(sample, work, there, source_rate(there, COMMON_CRAWL_BUCKET))[1] for work in works)
+    journal_writes = 2 * prices.MACHINE_CORES * seconds / settings.journal_seal_s
+    extras_files = min(_MOST_EXTRAS_FILES, (sizes.search + sizes.graph) / settings.search_page_bytes)
+    return CrawlSize(
+        hosts=sample.home_pages,
+        hours=seconds / 3600,
+        web_requests=next(work.requests for work in works if work.asset == ICON_BLOBS.name),
+        store_bytes=sizes.store,
+        site_bytes=sizes.site,
+        # A large file goes up in parts of 8 MB.
+        writes=sizes.bundles / settings.bundle_bytes + extras_files + journal_writes + sizes.store / 8e6,
+        disk_bytes=_tables_in_use(sample, sizes, prices.MACHINE_CORES) * (1 + _SPILL),
+        sent_bundle_bytes=settings.bundle_bytes * compressed_share(sample),
+    )
+
+
+def _warnings(sample: FinishedSample, on_aws: CrawlSize, settings: Settings) -> Iterator[str]:
+    if sample.rows("host_titles") < _LEAST_TRUSTED_HOSTS / 2:
+        yield f"A sample this small gives only a rough idea. Run one of {_LEAST_TRUSTED_HOSTS:,} hosts or more."
+    if SEARCH_INDEX.name not in sample.manifests and settings.search:
+        yield "The sample has no search index, so search and the graph are left out. Run it again to add them."
+    if (host := busiest_host(sample, settings)) and host.seconds > most_backlog_s(sample, settings):
+        yield (
+            f"The icons on {printable(host.name)} would take {human_duration(host.seconds)} at a polite pace, so some "
+            "will be given up. Raise EVERYTAB_BACKLOG_S, or with its owner's consent EVERYTAB_HOST_LIMITS."
+        )
+    disks = {
+        "machine": (on_aws.disk_bytes, prices.MACHINE_DISK_GB),
+        "database": (on_aws.hosts * _DATABASE_BYTES_PER_HOST * _DATABASE_CRAWLS, prices.DATABASE_DISK_GB),
+    }
+    for name, (needed, default_gb) in disks.items():
+        if needed > default_gb * GB:
+            yield f"On AWS the {name} needs {human_bytes(needed)} of disk. Raise `{name}.disk_gb` from {default_gb}."

@@ -1,0 +1,48 @@
+"""The full crawl's CPU time: what the sample took, which holds every partition's set-up, plus its further rows."""
+
+import statistics
+import time
+
+from everytab_assets.model.settings import Settings
+from everytab_assets.model.tables import BEST_ICONS, CRAWL_INDEX
+from everytab_assets.parsing.images.icon import read_icon
+from everytab_assets.reporting.estimate.sample import FinishedSample
+from everytab_assets.storage.packs import read_blobs
+
+_QUERY_CPU_S_PER_ROW = 20e-6
+"""Reading, joining and writing a row of a table. About a twentieth of a run, and too little to show in a sample."""
+_ICONS_TO_TIME = 300
+_MOST_TIMED_BYTES = 32 << 20
+
+
+def full_cpu_s(sample: FinishedSample, table: str, settings: Settings) -> float:
+    manifests = sample.manifests[table]
+    spent = sum(manifest.cpu_s for manifest in manifests)
+    if table == CRAWL_INDEX.name:
+        return float(spent / sample.index_facts["share_read"])
+    # The median, since each worker's first shard also pays for imports.
+    timed = [manifest.row_cpu_s for manifest in manifests if manifest.row_cpu_s is not None]
+    row_s = statistics.median(timed) if timed else 0
+    further_rows = max(0, sample.full_rows(table) - sample.rows(table))
+    if table != BEST_ICONS.name:
+        return spent + further_rows * (row_s + _QUERY_CPU_S_PER_ROW)
+    further_blobs = max(0, sample.full_blobs() - sample.number("SELECT count(*) FROM best_icons_decoded"))
+    return spent + further_rows * _QUERY_CPU_S_PER_ROW + further_blobs * (row_s + _decoding_s(sample, settings))
+
+
+def _decoding_s(sample: FinishedSample, settings: Settings) -> float:
+    """Timed again here, since a run decodes in child processes whose start hides it. Only icons that decoded well."""
+    places = sample.db.execute(f"""
+        FROM (
+            SELECT sha256, pack, pack_offset, size FROM icon_blobs
+            SEMI JOIN (FROM best_icons_decoded WHERE outcome = 'ok') USING (sha256, shard)
+            QUALIFY row_number() OVER (PARTITION BY sha256) = 1 ORDER BY pack, pack_offset LIMIT {_ICONS_TO_TIME}
+        ) QUALIFY sum(size) OVER (ORDER BY pack, pack_offset) <= {_MOST_TIMED_BYTES} ORDER BY pack, pack_offset
+    """).fetchall()
+    blobs = [blob for _, blob in read_blobs(sample.store, places)]
+    # The second round, for the first loads the decoders.
+    for _ in range(2):
+        began = time.thread_time()
+        for blob in blobs:
+            read_icon(blob, most_bytes=settings.most_image_bytes, most_pixels=settings.most_image_pixels)
+    return (time.thread_time() - began) / max(1, len(blobs))

@@ -1,0 +1,109 @@
+"""How long each stage takes: as long as the tightest of its limits allows."""
+
+from dataclasses import dataclass
+
+from everytab_assets.model.settings import Settings
+from everytab_assets.model.settings.network import numbers_by_name
+from everytab_assets.model.tables import CRAWL_INDEX, HOST_TITLES, ICON_BLOBS, ICON_RESOLUTIONS, TABLES
+from everytab_assets.model.text import printable, sql_text
+from everytab_assets.reporting.estimate.sample import CANDIDATES, FinishedSample
+
+CPU, SOURCE_RATE = "CPU", "the source's rate"
+
+# Assumed, since a sample is too short to show them.
+_BYTES_PER_S = 100e6
+_SOURCE_REPLY_S, _LOOKUP_S, _SITE_REPLY_S, _CDN_REPLY_S = 0.1, 0.3, 0.5, 0.03
+_BUSY_HOSTS = 20
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a stage has to do, wherever it runs."""
+
+    asset: str
+    rows: float
+    cpu_s: float
+    requests: float
+    downloaded_bytes: float
+
+
+@dataclass(frozen=True)
+class BusiestHost:
+    name: str
+    seconds: float
+    """For all its icons, at a polite pace."""
+
+
+def stage_work(sample: FinishedSample, table: str, cpu_s: float) -> Work:
+    rows, requests, size = sample.full_rows(table), 0.0, 0.0
+    if table == CRAWL_INDEX.name:
+        facts = sample.index_facts
+        requests, size = (facts[name] / facts["share_read"] for name in ("source_requests", "source_bytes"))
+    elif table == HOST_TITLES.name:
+        requests, size = rows, sample.fact(table, "record_bytes") * sample.scale
+    elif table == ICON_RESOLUTIONS.name:
+        requests = rows
+    elif table == ICON_BLOBS.name:
+        asked = f"{CANDIDATES} SEMI JOIN (FROM icon_resolutions WHERE outcome = 'ok') USING (icon_host)"
+        robots = sample.full_distinct(asked, "icon_host")
+        requests = robots + sample.full_distinct(asked, "url")
+        size = sample.full_distinct(f"{CANDIDATES} JOIN icon_blobs USING (url, shard)", "url", "size")
+    return Work(table, rows, cpu_s, requests, size)
+
+
+def tightest_limit(sample: FinishedSample, work: Work, settings: Settings, rate: float | None) -> tuple[str, float]:
+    """Its name, and the seconds that it takes."""
+    if TABLES[work.asset].sharded:
+        workers = min(settings.total_workers, sample.shards)
+    else:  # on one machine, and but for the scan mostly on one core
+        workers = settings.workers if work.asset == CRAWL_INDEX.name else 1
+    limits = {CPU: work.cpu_s / workers, "bandwidth": work.downloaded_bytes / _BYTES_PER_S / settings.machines}
+    if work.asset in (CRAWL_INDEX.name, HOST_TITLES.name):
+        limits[SOURCE_RATE] = work.requests / rate if rate else 0
+        at_once = workers * (settings.source_connections if work.asset == HOST_TITLES.name else 1)
+        limits["waiting for the source"] = work.requests * _SOURCE_REPLY_S / at_once
+    elif work.asset == ICON_RESOLUTIONS.name:
+        row_s = _LOOKUP_S + _share(sample, work, "resolver_failed") * settings.dns_deadline_s
+        waits = max(work.rows * row_s / settings.dns_lookups, _at_samples_pace(sample, work, settings.dns_deadline_s))
+        limits["waiting for name servers"] = waits / workers
+    elif work.asset == ICON_BLOBS.name:
+        hung_s = work.rows * _share(sample, work, "timeout", "unreachable") * settings.deadline_s
+        waits = (work.requests * _SITE_REPLY_S + hung_s) / settings.connections
+        limits["waiting for sites"] = max(waits, _at_samples_pace(sample, work, settings.deadline_s)) / workers
+        if host := busiest_host(sample, settings):
+            limits[f"manners toward {printable(host.name)}"] = min(host.seconds, most_backlog_s(sample, settings))
+    return max(limits.items(), key=lambda limit: limit[1])
+
+
+def most_backlog_s(sample: FinishedSample, settings: Settings) -> float:
+    """After this long, over all shards, what is left of one host's icons is given up."""
+    return settings.backlog_s * sample.shards / min(settings.total_workers, sample.shards)
+
+
+def busiest_host(sample: FinishedSample, settings: Settings) -> BusiestHost | None:
+    shared = sample.db.execute(f"""
+        SELECT icon_host FROM {CANDIDATES} WHERE icon_host NOTNULL
+        GROUP BY 1 HAVING count(DISTINCT host) > 1 ORDER BY count(DISTINCT url) DESC, 1 LIMIT {_BUSY_HOSTS}
+    """).fetchall()
+    hosts = []
+    for (name,) in shared:
+        urls = sample.full_distinct(f"(FROM {CANDIDATES} WHERE icon_host = {sql_text(name)})", "url")
+        hosts.append(BusiestHost(name, urls * _CDN_REPLY_S / _requests_at_once(name, settings)))
+    return max(hosts, key=lambda host: host.seconds, default=None)
+
+
+def _requests_at_once(host: str, settings: Settings) -> int:
+    named = numbers_by_name(settings.host_limits)
+    nearest = max((name for name in named if f".{host}".endswith(f".{name}")), key=len, default=None)
+    return named[nearest] if nearest else settings.per_host
+
+
+def _share(sample: FinishedSample, work: Work, *outcomes: str) -> float:
+    lost = sum(manifest.tally.outcomes.get(name, 0) for manifest in sample.manifests[work.asset] for name in outcomes)
+    return lost / max(1, sample.rows(work.asset))
+
+
+def _at_samples_pace(sample: FinishedSample, work: Work, deadline_s: float) -> float:
+    """Worker-seconds, if the sample was slow for longer than its last few requests and their retries explain."""
+    slow_s = sum(max(0, manifest.wall_s - 4 * deadline_s) for manifest in sample.manifests[work.asset])
+    return slow_s * work.rows / max(1, sample.rows(work.asset))

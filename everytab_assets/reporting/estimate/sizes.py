@@ -1,0 +1,91 @@
+"""The full crawl's bytes. A sample's own files would mislead: they are mostly headers, and share no icons."""
+
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from everytab_assets.model.tables import TABLES
+from everytab_assets.model.tables.linking import SEARCH_INDEX
+from everytab_assets.model.text import sql_text
+from everytab_assets.reporting.estimate.sample import FinishedSample
+
+_ROWS_TO_WEIGH = 16_384
+_TABS_TO_COMPRESS = 1000
+_TAKEDOWN_BYTES_PER_TAB = 60
+"""The store's record of which published files hold each host."""
+# What the published JSON has beside a host's name and title; see docs/search.md.
+_LOCATOR_BYTES, _SEARCH_ENTRY_BYTES, _GRAPH_RECORD_BYTES = 23, 9, 72
+
+
+@dataclass(frozen=True)
+class Sizes:
+    tables: float
+    tables_read_whole: float
+    """Those that ranks and search read for all shards at once."""
+    icons: float
+    bundles: float
+    search: float
+    graph: float
+
+    @property
+    def store(self) -> float:
+        return self.tables + self.icons
+
+    @property
+    def site(self) -> float:
+        return self.bundles + self.search + self.graph
+
+
+def full_sizes(sample: FinishedSample, scratch: Path) -> Sizes:
+    tables = {name: _table_bytes(sample, name, scratch) for name in sample.manifests}
+    read_whole = {upstream.name for name in tables if not TABLES[name].sharded for upstream in TABLES[name].upstream}
+    return Sizes(
+        sum(tables.values()) + sample.full_rows("tab_bundles") * _TAKEDOWN_BYTES_PER_TAB,
+        sum(tables.get(name, 0) for name in read_whole),
+        sample.full_blobs("size"),
+        sample.fact("site", "published_bytes") * sample.scale,
+        *(size * sample.scale for size in _search_and_graph(sample)),
+    )
+
+
+def compressed_share(sample: FinishedSample) -> float:
+    """What is left of a bundle after CloudFront's compression."""
+    tabs = sample.db.execute(f"SELECT tab FROM tab_bundles WHERE outcome = 'ok' LIMIT {_TABS_TO_COMPRESS}").fetchall()
+    text = "".join(tab for (tab,) in tabs).encode()
+    return min(1, len(zlib.compress(text)) / max(1, len(text)))
+
+
+def _table_bytes(sample: FinishedSample, table: str, scratch: Path) -> float:
+    rows = {table: sample.full_rows(table)}
+    for view in (f"{table}_{side}" for side in TABLES[table].side_tables):
+        is_per_blob = view == "best_icons_decoded"
+        rows[view] = (
+            sample.full_blobs() if is_per_blob else sample.number(f"SELECT count(*) FROM {view}") * sample.scale
+        )
+    return sum(count * _bytes_per_row(sample, view, scratch) for view, count in rows.items())
+
+
+def _bytes_per_row(sample: FinishedSample, view: str, scratch: Path) -> float:
+    """Of all shards' rows written as one file, less what a file of one row takes."""
+    file, sizes = scratch / "weighed.parquet", {}
+    for limit in (1, _ROWS_TO_WEIGH):
+        options = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1"
+        rows = sample.number(f"COPY (FROM {view} LIMIT {limit}) TO {sql_text(file)} ({options})")
+        sizes[rows] = file.stat().st_size
+    return max(0, sizes[max(sizes)] - sizes[min(sizes)]) / max(1, max(sizes) - 1)
+
+
+def _search_and_graph(sample: FinishedSample) -> tuple[float, float]:
+    """The sample's share of the full crawl's. There a tab is on another page for each word, and links lead to tabs.
+
+    Every link is counted, though some leave the crawl, so the graph's figure is an upper bound.
+    """
+    if SEARCH_INDEX.name not in sample.manifests:
+        return 0, 0
+    search = sample.number(f"""
+        SELECT sum((words + 1) * (strlen(host) + strlen(title) + {_LOCATOR_BYTES + _SEARCH_ENTRY_BYTES}))
+        FROM search_index JOIN tab_bundles USING (host)
+    """)
+    records = sample.number(f"SELECT sum(strlen(host) + {_LOCATOR_BYTES + _GRAPH_RECORD_BYTES}) FROM search_index")
+    both_ends = f"strlen(host) + strlen(target) + {2 * _LOCATOR_BYTES}"
+    return search, records + sample.number(f"SELECT sum({both_ends}) FROM host_links WHERE outcome = 'ok'")

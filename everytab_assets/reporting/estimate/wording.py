@@ -1,0 +1,89 @@
+"""An estimate as text for people, and as JSON values."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from everytab_assets.model import prices
+from everytab_assets.model.text import human_bytes, human_duration
+from everytab_assets.reporting import costs
+from everytab_assets.reporting.estimate import Estimate
+from everytab_assets.reporting.estimate.hours import CPU, SOURCE_RATE
+
+_SIZES = ("store", "tables", "icons", "site", "bundles", "search", "graph")
+_ADVICE = {
+    CPU: "More cores or machines would shorten it.",
+    SOURCE_RATE: "More cores would not shorten that part. Common Crawl's bucket allows 100 times its HTTPS server's.",
+}
+
+
+def as_json(estimate: Estimate) -> dict[str, Any]:
+    sizes, aws = estimate.sizes, estimate.on_aws
+    return {
+        "crawl": estimate.build.crawl,
+        "sample": str(estimate.build.sample),
+        "hosts": round(estimate.hosts),
+        "hours": estimate.seconds / 3600,
+        "cpu_hours": estimate.cpu_s / 3600,
+        "bottleneck": estimate.bottleneck[0],
+        "stages": [
+            {
+                "asset": stage.work.asset,
+                "hours": stage.seconds / 3600,
+                "cpu_hours": stage.work.cpu_s / 3600,
+                "requests": round(stage.work.requests),
+                "limit": stage.limit,
+            }
+            for stage in estimate.stages
+        ],
+        "bytes": {name: round(getattr(sizes, name)) for name in _SIZES} | {"disk": round(estimate.disk_bytes)},
+        "aws": {
+            "hours": aws.hours,
+            "crawl_dollars": _dollars(costs.crawl_lines(aws)),
+            "month_dollars": _dollars(costs.month_lines(aws)),
+            "hosting_dollars": {str(visits): _dollars(costs.hosting_lines(aws, visits)) for visits in costs.VISITS},
+        },
+        "warnings": estimate.warnings,
+    }
+
+
+def as_lines(estimate: Estimate) -> Iterator[str]:
+    sizes, aws, (limit, limited_s) = estimate.sizes, estimate.on_aws, estimate.bottleneck
+    error = f", give or take {estimate.hosts_error:.0%}" if estimate.hosts_error >= 0.005 else ""
+    yield f"A projection from {estimate.build} to all of it: {estimate.hosts:,.0f} home pages{error}."
+    yield ""
+    yield _row("Stage", "Time", "CPU", "Requests", "Limited by")
+    for stage in estimate.stages:
+        requests = f"{stage.work.requests:,.0f}" if stage.work.requests else ""
+        yield _row(stage.work.asset, *map(human_duration, (stage.seconds, stage.work.cpu_s)), requests, stage.limit)
+    workers = f"{estimate.workers} worker{'s' * (estimate.workers > 1)}"
+    yield _row(f"All, on {workers}", human_duration(estimate.seconds), human_duration(estimate.cpu_s))
+    yield ""
+    yield f"Bottleneck  {limit}, for {human_duration(limited_s)}. {_ADVICE.get(limit, '')}".rstrip()
+    yield f"Store       {human_bytes(sizes.store)}: {_parts(tables=sizes.tables, icons=sizes.icons)}"
+    published = _parts(bundles=sizes.bundles, search=sizes.search, graph=sizes.graph)
+    yield f"Site        {human_bytes(sizes.site)}: {published}"
+    yield f"Local disk  {human_bytes(estimate.disk_bytes)}"
+    yield ""
+    yield f"On AWS, at list prices, with one {prices.MACHINE_TYPE} reading Common Crawl's bucket:"
+    yield _price(f"The crawl, in {human_duration(aws.hours * 3600)}", costs.crawl_lines(aws))
+    yield _price(f"A month with one crawl and {costs.VISITS[0]:,} visits", costs.month_lines(aws))
+    for visits in costs.VISITS:
+        yield _price(f"A month of hosting alone, {visits:,} visits", costs.hosting_lines(aws, visits))
+    for warning in estimate.warnings:
+        yield f"\n{warning}"
+
+
+def _row(stage: str, time: str, cpu: str, requests: str = "", limit: str = "") -> str:
+    return f"{stage:20}{time:>9}{cpu:>9}{requests:>13}  {limit}".rstrip()
+
+
+def _parts(**sizes: float) -> str:
+    return ", ".join(f"{name} {human_bytes(size)}" for name, size in sizes.items())
+
+
+def _dollars(lines: list[costs.Line]) -> float:
+    return round(costs.total(lines), 2)
+
+
+def _price(what: str, lines: list[costs.Line]) -> str:
+    return f"  {what:46}{f'${costs.total(lines):,.2f}':>11}"
