@@ -8,6 +8,9 @@ from everytab_assets.demo import Site
 from everytab_assets.operations.discovery import discover
 from everytab_assets.operations.registered import fetching
 from everytab_assets.storage.registry.sites import DAY_S, HOUR_S
+from everytab_assets_tests.orchestration.test_many_machines import service
+from everytab_assets_tests.product import CHECKOUT, Product
+from everytab_assets_tests.services import query
 from everytab_assets_tests.sources.conftest import seed_links
 
 SCHEDULES = ["refresh_sites_spread", "refresh_sites_batch"]
@@ -62,3 +65,21 @@ def test_the_sensor_hands_a_shared_round_to_dagster_and_leaves_a_local_one_alone
     everytab.configure(broker_url="redis://127.0.0.1:9")
     assert discover(everytab.workspace, 10, None, as_the_daemon_would, print) == {"ok": 2}
     assert not requests()
+
+
+@pytest.mark.slow
+def test_with_a_broker_discovery_runs_on_the_workers(web, tmp_path, bucket, database_url, redis_url):
+    sites = [Site(f"site-{number}.test", f"Site {number}") for number in range(250)]
+    web.put(*sites)
+    shared = {"store": f"{bucket}/store", "site": f"{bucket}/site", "database_url": database_url}
+    shared |= {"broker_url": redis_url, "workers": 1, "machines": 2}
+    head, machine = (Product(tmp_path / name, web, **shared) for name in ("head", "machine"))
+    head.variables["DAGSTER_HOME"] = head("dagster-home").stdout.strip()
+    seed_links(head.workspace, [site.host for site in sites])
+    with (
+        service(machine, "everytab", "worker"),
+        service(head, "dagster-daemon", "run", "-w", CHECKOUT / "workspace.yaml"),
+    ):
+        assert head("discover", "--fetch-only").stdout == "Visited 250: 250 ok.\n"
+    assert query(database_url, "SELECT count(*) FROM runs WHERE pipeline_name = 'discover_shard'") == [(2,)]
+    assert all(web.asked(site.host) == ["/robots.txt", "/"] for site in sites)

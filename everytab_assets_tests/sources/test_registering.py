@@ -135,11 +135,12 @@ def test_a_registry_that_cannot_be_read_is_named_and_left_alone(everytab, comman
 @pytest.mark.parametrize(("spread", "every_s"), [(True, HOUR_S), (False, DAY_S - 600)], ids=["spread", "batch"])
 def test_each_site_is_due_once_a_day(workspace, spread, every_s):
     start, hosts, rounds = 1_800_000_000, [f"{number}.test" for number in range(1200)], []
+    stale_s = None if spread else workspace.settings.registered_stale_h * HOUR_S
     with change_registry(workspace) as registry:
         for host in hosts:
             registry.add(host, start)
         for now in range(start, start + 4 * DAY_S, every_s):
-            rounds.append([site.host for site in registry.due(now, spread)])
+            rounds.append([site.host for site in registry.due(now, stale_s)])
             for host in rounds[-1]:
                 registry.note_check(Check(host, now + 5, "ok", None, True))
     last_day = rounds[-24:] if spread else rounds[-1:]

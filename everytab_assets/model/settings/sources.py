@@ -15,6 +15,12 @@ class SourcesSettings(BaseModel):
         250_000, ge=0, description="The most registered sites: what one shard can fetch and rebuild every day."
     )
     refresh_pause_s: float = Field(3600, ge=0, description="The least time between two refreshes of one site.")
+    registered_stale_h: float = Field(
+        20,
+        ge=0,
+        description="A run or a batch fetches the registered sites that are this old. "
+        "Under a day, or a daily batch that starts a little early would skip one.",
+    )
     registered_grace_days: float = Field(
         7, ge=0, description="A registered site that keeps failing keeps its last good page for this long."
     )

@@ -18,7 +18,7 @@ from everytab_assets.stages.framework.runner import naming_our_faults
 from everytab_assets.storage.crawl_writer import Entry, WarcWriter, write_index
 from everytab_assets.storage.own_crawls import move_files_in, read_path_list, source_key, store_path_list
 from everytab_assets.storage.registry import Check, Registry, Site, change_registry, has_registry, read_registry
-from everytab_assets.storage.registry.sites import DAY_S
+from everytab_assets.storage.registry.sites import DAY_S, HOUR_S
 from everytab_assets.storage.workspace import Workspace
 
 CHANGED, UNCHANGED = "changed", "unchanged"
@@ -36,7 +36,7 @@ def fetch_due(workspace: Workspace, note: Note, *, spread: bool = False) -> Coun
         return Counter()
     with workspace.waiting_lock("registered-sites", "the registered sites", _WAIT_S):
         with read_registry(workspace.store) as registry:
-            due = registry.due(now(), spread)
+            due = registry.due(now(), None if spread else workspace.settings.registered_stale_h * HOUR_S)
         return fetch_sites(workspace, due, note)
 
 

@@ -7,6 +7,7 @@ from everytab_assets.parsing.urls import is_plain_host, normal_host
 
 _OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z0-9+-]*:(?!\d)", re.IGNORECASE)
 _AUTHORITY = re.compile(r"(https?:[/\\]*|//)?([^/?#\\]*)", re.IGNORECASE)
+_SPACE = re.compile(r"\s")
 _ODD_PORT = re.compile(r":(?!(?:80|443)$)\d+$")
 _HAS_TOP_LEVEL_DOMAIN = re.compile(r"\.[a-z][a-z0-9-]+$")
 
@@ -26,6 +27,8 @@ def site_host(text: str) -> str:
             raise ValueError("is not an http or https address")
         if _ODD_PORT.search(authority):
             raise ValueError("is on a port other than 80 and 443")
+        if _SPACE.search(authority):  # A URL parser drops tabs, which would join a row's cells into one name.
+            raise ValueError("is not a host name or URL")
         try:
             typed = normal_host(typed)
         except ValueError:

@@ -16,7 +16,9 @@ _HEADING = re.compile(
     r"(?:\w+[ _-])?(?:url|uri|domain|host|hostname|site|website|web|homepage|origin|link|address)s?(?:[ _-]name)?:?",
     re.IGNORECASE,
 )
-_COMMENT = re.compile(r"^[ \t]*(?:#|//(?!\w)|sep=.$).*$", re.MULTILINE)
+_COMMENT = re.compile(r"^[ \t]*(?:#|//(?!\w)|sep=.$|```).*$", re.MULTILINE)
+# A first cell that is "#" alone, a rank such as "#1", or a spreadsheet's error such as "#N/A".
+_NO_COMMENT = re.compile(r"#(?:\d*|N/A|[A-Z/0]+[!?])[,;\t|]")
 _TRAILING_COMMENT = re.compile(r"\s+#.*")
 
 Row = tuple[int, list[str]]
@@ -31,8 +33,7 @@ class _Layout(NamedTuple):
 
 
 def cells_in(text: str) -> Iterator[Mention]:
-    # A comment goes unless it is a header whose first column is "#".
-    text = _COMMENT.sub(lambda line: line[0] if re.match(r"#[,;\t|]", line[0]) else "", text)
+    text = _COMMENT.sub(lambda line: line[0] if _NO_COMMENT.match(line[0]) else "", text)
     layouts = {mark: _layout(list(islice(_rows(text, mark), _ROWS_TO_JUDGE))) for mark in _SEPARATORS}
     separator = max(layouts, key=lambda mark: (layouts[mark].sites, layouts[mark].first_line))
     _, first_line, column = layouts[separator]

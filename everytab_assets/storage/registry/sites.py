@@ -11,7 +11,6 @@ from everytab_assets.storage.crawl_writer import Entry
 
 HOUR_S = 3600
 DAY_S = 24 * HOUR_S
-_BATCH_AGE_S = 20 * HOUR_S  # Under a day, or a daily batch that starts a little early would skip a day.
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS sites (
@@ -78,12 +77,12 @@ class Registry:
         row = self._sql(f"{_SITE} WHERE host = ?", [host]).fetchone()
         return Site(*row) if row else None
 
-    def due(self, now: float, spread: bool) -> list[Site]:
-        """New and refreshed sites, and those whose daily turn has come: with `spread`, at a second of their own."""
+    def due(self, now: float, stale_s: float | None) -> list[Site]:
+        """New and refreshed sites, and those that are so old; or, with None, whose own second of the day has passed."""
         last_turn = f":now - (CAST(:now AS INTEGER) - slot) % {DAY_S}"
-        limit = f"{last_turn} - {HOUR_S}" if spread else f":now - {_BATCH_AGE_S}"
+        limit = f"{last_turn} - {HOUR_S}" if stale_s is None else ":now - :stale"
         query = f"{_SITE} WHERE {_WAITING} OR checked < {limit} ORDER BY NOT {_WAITING}, slot"
-        return [Site(*row) for row in self._sql(query, {"now": now})]
+        return [Site(*row) for row in self._sql(query, {"now": now, "stale": stale_s})]
 
     def add(self, host: str, now: float) -> None:
         self._sql("INSERT INTO sites (host, added, slot) VALUES (?, ?, ?)", [host, now, shard_of(host, DAY_S)])

@@ -1,0 +1,102 @@
+"""`everytab discover --fetch-only` on a loopback web: DNS, TLS, robots.txt, an 80 kB page, its links and its record.
+
+The web runs in this process and takes its share of the cores, so the rate on four is projected from CPU time.
+"""
+
+import json
+import os
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from everytab_assets.demo import LoopbackWeb, Reply, Site, plain_icon
+
+_NEW_LINKS, _OLD_LINKS = 10, 10
+_ROBOTS = "User-agent: *\nDisallow: /admin/\n"
+
+
+class Cost(NamedTuple):
+    wall_s: float
+    cpu_s: float
+    output: str
+
+
+class LongPageSite(Site):
+    def page(self) -> Reply:
+        short = super().page()
+        return Reply(short.body + _filler(), headers=short.headers)
+
+
+@cache
+def _filler() -> bytes:
+    chance = random.Random(1)
+    words = ["".join(chance.choices("etaoinshrdlu", k=chance.randint(2, 9))) for _ in range(3000)]
+    blocks = (
+        f'<div class="card c{n % 9}"><a href="/{chance.choice(words)}">More</a><p>{" ".join(chance.sample(words, 70))}'
+        for n in range(160)
+    )
+    return "</p></div>\n".join(blocks).encode()
+
+
+def linked_sites(count: int) -> list[Site]:
+    """A tree from `site-0.test`, with as many links again to sites nearer its root."""
+    chance = random.Random(2)
+
+    def links(number: int) -> list[str]:
+        children = range(number * _NEW_LINKS + 1, min((number + 1) * _NEW_LINKS + 1, count))
+        return [f"site-{other}.test" for other in (*children, *chance.choices(range(number + 1), k=_OLD_LINKS))]
+
+    return [
+        LongPageSite(f"site-{n}.test", f"Site {n}", plain_icon(n), links=links(n), robots=_ROBOTS) for n in range(count)
+    ]
+
+
+class Commands:
+    def __init__(self, web: LoopbackWeb, home: Path) -> None:
+        self.web, self.home = web, home
+        ours = {name: value for name, value in os.environ.items() if not name.startswith(("EVERYTAB_", "DAGSTER_"))}
+        self._variables = ours | web.environment | {"EVERYTAB_HOME": str(home)}
+
+    def __call__(self, *arguments: str, **settings: str) -> Cost:
+        variables = self._variables | {f"EVERYTAB_{name.upper()}": value for name, value in settings.items()}
+        command = [str(Path(sys.executable).with_name("everytab")), *arguments]
+        started, cpu_before = time.monotonic(), sum(os.times()[2:4])
+        done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise RuntimeError(done.stderr)
+        return Cost(time.monotonic() - started, sum(os.times()[2:4]) - cpu_before, done.stdout)
+
+
+@contextmanager
+def commands_against(sites: list[Site]) -> Iterator[Commands]:
+    with tempfile.TemporaryDirectory() as folder, LoopbackWeb(sites, Path(folder), crawl=None, log=False) as web:
+        yield Commands(web, Path(folder) / "home")
+
+
+def measure(quick: bool) -> dict[str, float | str]:
+    pages = 2_000 if quick else 20_000
+    with commands_against(linked_sites(pages + 1)) as everytab:
+        everytab("sites", "add", "site-0.test")
+        everytab("run", "--crawl", "own", search="false")
+        cost = everytab("discover", "--limit", str(pages), "--fetch-only")
+    if not cost.output.startswith(f"Visited {pages:,}: {pages:,} ok."):
+        raise RuntimeError(cost.output)
+    return {
+        "pages": pages,
+        "CPU, with start-up and planning (ms a page)": cost.cpu_s * 1000 / pages,
+        "here, beside the web's server (pages/s)": pages / cost.wall_s,
+        "projected for four cores (pages/s)": 4 * pages / cost.cpu_s,
+        "the largest process (MB)": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000,
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure("--quick" in sys.argv), indent=1))
