@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from everytab_assets.demo import LoopbackWeb, Reply, Site
 from everytab_assets_tests.frontend.chromium import PHONE, launch_options
 from everytab_assets_tests.frontend.sites import bundles, tab
-from everytab_assets_tests.frontend.wall import in_view, tab_of
+from everytab_assets_tests.frontend.wall import held_back, in_view, tab_of
 
 APP = """<!doctype html><body><script>
   const attempt = (action) => { try { return action() ?? "done"; } catch { return "refused"; } };
@@ -113,19 +113,17 @@ def test_a_site_that_cannot_be_framed_gets_a_card_with_a_link(site, visit):
 @pytest.mark.parametrize(("late", "frame_opacity"), [("https://slow.test/", "0"), ("https://slow.test/ad", "1")])
 def test_a_slow_site_offers_the_link_and_shows_as_soon_as_it_can(site, new_page, late, frame_opacity):
     site.publish([[tab("slow.test")]])
-    page, held = new_page(), []
+    page = new_page()
     page.clock.install()
     play_the_web(page, "<h1>Here</h1><img src=/ad>")
-    page.route(late, lambda route: held.append(route))
     page.goto(site.url)
-    tab_of(page, "slow.test").click()
-    page.clock.fast_forward(5000)
     card = page.locator("#card")
-    expect(card).to_contain_text("slow to load")
-    expect(page.locator("iframe")).to_have_css("opacity", frame_opacity)
-    card.get_by_role("link", name="Open in a real tab").click(trial=True)
-    while held:
-        held.pop().fallback()
+    with held_back(page, late):
+        tab_of(page, "slow.test").click()
+        page.clock.fast_forward(5000)
+        expect(card).to_contain_text("slow to load")
+        expect(page.locator("iframe")).to_have_css("opacity", frame_opacity)
+        card.get_by_role("link", name="Open in a real tab").click(trial=True)
     expect(card).to_be_hidden()
     expect(page.frame_locator("iframe").get_by_role("heading")).to_have_text("Here")
 

@@ -1,10 +1,13 @@
 from playwright.sync_api import expect
 
 from everytab_assets_tests.frontend.sites import bundles
-from everytab_assets_tests.frontend.wall import focused_host, in_view, rush_past, scroll_to_the_end, tab_of
+from everytab_assets_tests.frontend.wall import focused_host, held_back, in_view, rush_past, scroll_to_the_end, tab_of
 
 FULL_HD = {"viewport": {"width": 1920, "height": 1080}}
-ELEMENTS = "() => document.getElementsByTagName('*').length"
+ELEMENTS = """async () => {
+  for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+  return document.getElementsByTagName('*').length;
+}"""
 # Each response gives its first 40 kB, and then nothing until the page gives up on it.
 STALLED_DOWNLOAD = """const realFetch = fetch;
 window.fetch = async (path, options) => {
@@ -75,15 +78,15 @@ def test_a_long_scroll_leaves_the_dom_no_larger_and_keeps_the_way_back(site, vis
     assert focused_host(page)
 
 
-def test_a_late_bundle_holds_the_scroll_back_and_leaves_no_gap(site, new_page):
+def test_a_late_bundle_holds_the_scroll_back_and_leaves_no_gap(site, visit):
     site.publish(bundles(2, 203))
-    page, held = new_page(), []
-    page.route("**/tabs/*", lambda route: held.append(route) if site.bundle_requests else route.continue_())
-    page.goto(site.url + "?seed=1", wait_until="networkidle")
-    with page.expect_request("**/tabs/*"):
+    page = visit()
+    in_view(page)
+    with held_back(page, "**/tabs/*"):
+        with page.expect_request("**/tabs/*"):
+            rush_past(page, 200)
         page.evaluate("() => scrollTo(0, 1e5)")
-    assert len(in_view(page)) == 80
-    held[0].continue_()
+        assert len(in_view(page)) == 80
     assert len(scroll_to_the_end(page)) == 406
 
 

@@ -1,11 +1,13 @@
 """What a visitor sees of the wall, and does to it."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
-from playwright.sync_api import Locator, Page
+from playwright.sync_api import Locator, Page, Route
 
 _AXE = Path(__file__).parents[2] / "frontend/node_modules/axe-core/axe.min.js"
 
@@ -34,9 +36,9 @@ _TO_THE_END = """async () => {
   return [...seen].sort((a, b) => a[0] - b[0]).map(([, host]) => host);
 }"""
 
-_RUSH = """async (tabs) => {
+RUSH = """async (tabs) => {
   const deadline = performance.now() + 60000 + tabs * 2;
-  while (+document.querySelector('[role=tab]:last-child').ariaPosInSet < tabs) {
+  while (+[...document.querySelectorAll('[role=tab]')].at(-1).ariaPosInSet < tabs) {
     scrollBy(0, 1e5);
     await new Promise(requestAnimationFrame);
     if (performance.now() > deadline) throw new Error('The wall stopped short');
@@ -63,6 +65,18 @@ def focused_host(page: Page) -> str | None:
     return page.evaluate("() => document.activeElement.dataset.host")  # type: ignore[no-any-return]
 
 
+@contextmanager
+def held_back(page: Page, url: str) -> Iterator[None]:
+    """Requests for `url` get no answer until the block ends."""
+    held: list[Route] = []
+    holding = True
+    page.route(url, lambda route: held.append(route) if holding else route.fallback())
+    yield
+    holding = False
+    for route in held:
+        route.fallback()
+
+
 def pixels(page: Page, box: Any) -> Image.Image:
     """What is painted in a bounding box."""
     return Image.open(io.BytesIO(page.screenshot(clip=box))).convert("RGB")
@@ -78,4 +92,4 @@ def serious_violations(page: Page) -> list[str]:
 
 def rush_past(page: Page, tabs: int) -> None:
     """Jumps to the foot of the wall until that many tabs are behind."""
-    page.evaluate(_RUSH, tabs)
+    page.evaluate(RUSH, tabs)

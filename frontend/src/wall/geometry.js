@@ -12,13 +12,15 @@ export class Geometry {
   /** The row at the top of the stretch. */
   baseRow = 0;
 
-  /** Reads the sizes that the style sheet gives for this screen. @param {HTMLElement} wall */
+  /** Reads the sizes that the style sheet gives for this screen, and tells it the columns. @param {HTMLElement} wall */
   measure(wall) {
     const style = getComputedStyle(wall);
     this.width = wall.clientWidth;
     this.top = wall.offsetTop;
     this.columns = Math.max(1, Math.round(this.width / parseFloat(style.getPropertyValue("--tab-width"))));
     this.rowHeight = parseFloat(style.getPropertyValue("--row"));
+    const widths = Array.from({ length: this.columns }, (_, column) => `${this.box(column).width}px`);
+    wall.style.setProperty("--columns", widths.join(" "));
   }
 
   get screenRows() {

@@ -4,6 +4,7 @@ import { byId, reducedMotion } from "../shell/dom.js";
 import { isOutdated } from "../shell/release.js";
 import { Geometry } from "./geometry.js";
 import { hostName } from "./host-name.js";
+import { Rows } from "./rows.js";
 import { tabElement } from "./tab-element.js";
 
 // Drawn above and below the window, since the compositor scrolls ahead of the script.
@@ -19,8 +20,8 @@ export class Grid {
   current = 0;
   /** The host whose site is open. @type {string | null} */
   #selected = null;
-  /** @type {Map<Tab, {element: HTMLElement, index: number}>} */
-  #drawn = new Map();
+  #rows = new Rows(this.element, this.geometry, (tab) => this.#create(tab));
+  #drawn = this.#rows.drawn;
   #feed;
   /** Where the wall was when results took its place. */
   #left = { first: 0, current: 0 };
@@ -34,32 +35,39 @@ export class Grid {
     this.geometry.measure(this.element);
     addEventListener("scroll", () => (this.geometry.atSeam ? this.#moveTo(scrollY ? this.geometry.row : 0) : this.draw()));
     addEventListener("resize", () => this.#resize());
-    this.draw();
+    // After the rest of the page has started: a link to a search needs no bundle.
+    queueMicrotask(() => this.draw());
   }
 
   drawSoon() {
     this.#frame ||= requestAnimationFrame(() => this.draw());
   }
 
-  /** @param {boolean} [moved] Whether tabs that kept their index may have another place. */
+  /** @param {boolean} [moved] Whether rows may have another place. */
   draw(moved = false) {
     cancelAnimationFrame(this.#frame);
     this.#frame = 0;
     const { list, geometry } = this;
     const { columns, screenRows } = geometry;
-    const row = Math.floor(geometry.row);
+    const top = geometry.row;
+    const row = Math.floor(top);
     const spare = Math.ceil(screenRows * SPARE_SCREENS);
     const first = Math.max(0, row - spare) * columns;
-    const end = Math.min(first + (screenRows + 1 + 2 * spare) * columns, list.length);
+    const viewEnd = Math.min((row + screenRows + 1) * columns, list.length);
+    // A bare window is filled first, and the spare rows below it a frame later.
+    const lastInView = list.at(viewEnd - 1);
+    const hurried = lastInView && !this.#drawn.has(lastInView);
+    if (hurried) this.drawSoon();
+    const end = hurried ? viewEnd : Math.min(first + (screenRows + 1 + 2 * spare) * columns, list.length);
     const hadFocus = this.element.contains(document.activeElement) || this.#focusOwed;
 
     this.#fitHeight();
-    this.#drawRange(first, end, moved);
+    this.#rows.show(list, first, end, moved);
     if (this.current < first || this.current >= end) {
-      this.current = Math.max(0, Math.min(Math.ceil(geometry.row) * columns + (this.current % columns), end - 1));
+      this.current = Math.max(0, Math.min(Math.ceil(top) * columns + (this.current % columns), end - 1));
     }
     this.#markTabStop(hadFocus);
-    list.want?.(first, (row + 1 + screenRows * (geometry.row > 0 ? 1 + SCREENS_AHEAD : 1)) * columns);
+    list.want?.(first, (row + 1 + screenRows * (top > 0 ? 1 + SCREENS_AHEAD : 1)) * columns);
 
     const ending = byId("end");
     ending.hidden = list !== this.#feed || Boolean(list.growing);
@@ -148,38 +156,13 @@ export class Grid {
     this.element.style.height = `${this.geometry.height(rows)}px`;
   }
 
-  /** @param {number} first @param {number} end @param {boolean} moved */
-  #drawRange(first, end, moved) {
-    const wanted = new Map();
-    for (let index = first; index < end; index++) wanted.set(this.list.at(index), index);
-    wanted.delete(undefined);
-    for (const [tab, { element }] of this.#drawn) {
-      if (wanted.has(tab)) continue;
-      element.remove();
-      this.#drawn.delete(tab);
-    }
-    // The DOM keeps the order of the list, which is the order that a screen reader follows.
-    let next = this.element.firstElementChild;
-    for (const [tab, index] of wanted) {
-      const drawn = this.#drawn.get(tab) ?? this.#create(tab);
-      if (drawn.element === next) next = next.nextElementSibling;
-      else this.element.insertBefore(drawn.element, next);
-      if (drawn.index === index && !moved) continue;
-      drawn.index = index;
-      const { left, top, width } = this.geometry.box(index);
-      drawn.element.style.cssText = `left:${left}px;top:${top}px;width:${width}px`;
-      drawn.element.ariaPosInSet = String(index + 1);
-      drawn.element.ariaSetSize = this.list === this.#feed ? "-1" : String(this.list.length);
-    }
-  }
-
   /** @param {Tab} tab */
   #create(tab) {
-    const drawn = { element: tabElement(tab), index: -1 };
-    if (tab.host === this.#selected) drawn.element.ariaSelected = "true";
-    if (this.list !== this.#feed && tab.title) drawn.element.children[1].setAttribute("data-name", hostName(tab.host));
-    this.#drawn.set(tab, drawn);
-    return drawn;
+    const element = tabElement(tab);
+    if (tab.host === this.#selected) element.ariaSelected = "true";
+    if (this.list !== this.#feed && tab.title) element.children[1].setAttribute("data-name", hostName(tab.host));
+    element.ariaSetSize = this.list === this.#feed ? "-1" : String(this.list.length);
+    return element;
   }
 
   /** @param {boolean} focus */
