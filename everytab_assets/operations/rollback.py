@@ -1,10 +1,17 @@
 """Puts the previous release back."""
 
+from everytab_assets.model.build import Build
 from everytab_assets.model.errors import EverytabError
 from everytab_assets.model.page_config import PageConfig
+from everytab_assets.model.tables import SITE, TAB_BUNDLES
 from everytab_assets.operations.live import our_live_config
+from everytab_assets.reporting.losses import Losses
+from everytab_assets.stages.framework import Job
 from everytab_assets.stages.release import release_lock, switch_to
+from everytab_assets.stages.release.companions import with_companions
+from everytab_assets.stages.release.publishing import own_config
 from everytab_assets.stages.release.withdrawal import apply_takedowns
+from everytab_assets.storage.builds import read_build
 from everytab_assets.storage.cloudfront import invalidate
 from everytab_assets.storage.extras import root_key
 from everytab_assets.storage.location import Location
@@ -16,7 +23,7 @@ def roll_back(workspace: Workspace) -> tuple[Release, str]:
     """Gives the release as it is now shown, and a warning if any. Doing it again undoes it."""
     with release_lock(workspace):
         previous = _previous(workspace)
-        config = apply_takedowns(workspace, _whole(workspace.site, previous.config))
+        config = apply_takedowns(workspace, _whole(workspace.site, _with_todays_companions(workspace, previous)))
         switch_to(workspace, previous.build, config)
     warning = ""
     try:
@@ -37,6 +44,21 @@ def _previous(workspace: Workspace) -> Release:
     if not earlier:
         raise EverytabError(f"{site} has no earlier release to go back to.")
     return earlier[0]
+
+
+def _with_todays_companions(workspace: Workspace, release: Release) -> PageConfig:
+    """Registered and discovered sites do not go back with the crawl, unless its tables have changed since."""
+    build = Build.from_path(release.build)
+    if not (record := read_build(workspace.store, build)):
+        return release.config
+    job, losses = Job(workspace, build, record.shards), Losses.read(workspace.store, build, record.shards)
+    tabs, uploads = (losses.stages[table.name].manifests for table in (TAB_BUNDLES, SITE))
+    if len(tabs) != job.shards or [each.inputs[TAB_BUNDLES.name] for each in uploads] != [each.digest for each in tabs]:
+        return release.config
+    own = own_config(job, losses).model_copy(update={"built": release.config.built, "contact": release.config.contact})
+    if not {folder.path for folder in own.folders} <= {folder.path for folder in release.config.folders}:
+        return release.config
+    return with_companions(job, _whole(workspace.site, own))
 
 
 def _whole(site: Location, config: PageConfig) -> PageConfig:

@@ -126,7 +126,7 @@ def test_a_prune_that_is_cut_off_anywhere_is_finished_by_the_next(wall, monkeypa
     shutil.copytree(home, tmp_path / "before")
     list(prune(wall))
     wanted = everything(wall)
-    for count in (0, 2, 3, 5, 6, 12, 18):
+    for count in (0, 1, 4, 8, 14, 20):
         shutil.rmtree(home)
         shutil.copytree(tmp_path / "before", home)
         cut_after(count)

@@ -1,8 +1,10 @@
 import pytest
 from click.testing import CliRunner
 
+from everytab_assets.cli.commands import sites
 from everytab_assets.cli.commands.rollback import command
 from everytab_assets.model.errors import EverytabError
+from everytab_assets.operations.prune import prune
 from everytab_assets.operations.rollback import roll_back
 from everytab_assets.stages.release import live_config
 from everytab_assets.storage.documents import write_document
@@ -36,7 +38,24 @@ def test_the_wall_goes_back_without_a_search_that_is_gone(wall):
     previous = read_releases(wall.store).history[1].config
     wall.site.delete_folder(previous.search[0])
     roll_back(wall)
-    assert live_config(wall) == previous.model_copy(update={"search": []})
+    assert (live_config(wall).folders, live_config(wall).search) == (previous.folders, [])
+
+
+def test_a_release_comes_back_as_it_was_though_its_crawl_was_built_again(wall):
+    previous = read_releases(wall.store).history[1].config
+    wall.store.delete_folder(f"crawls/{PREVIOUS.path}/site/001")
+    roll_back(wall)
+    assert live_config(wall) == previous
+
+
+def test_a_site_that_registered_since_stays_on_the_wall_once(wall):
+    for arguments in (["add", "site-1.test"], ["refresh"]):
+        CliRunner().invoke(sites.command, arguments, catch_exceptions=False)
+    roll_back(wall)
+    list(prune(wall))
+    tabs = live_tabs(wall)
+    assert (set(tabs), live_config(wall).tabs) == (HOSTS, len(HOSTS))
+    assert (tabs["site-1.test"]["title"], tabs["site-2.test"]["title"]) == ("Site 1", f"Site 2 {PREVIOUS}")
 
 
 def test_there_is_no_going_back_from_the_first_release_or_from_none(wall, workspace):

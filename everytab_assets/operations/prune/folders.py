@@ -8,6 +8,7 @@ from everytab_assets.model.build import Build
 from everytab_assets.model.page_config import PageConfig
 from everytab_assets.model.tables import SITE
 from everytab_assets.model.tables.linking import SEARCH_INDEX
+from everytab_assets.stages.release.superseded import superseded_key
 from everytab_assets.storage.builds import BuildRecord
 from everytab_assets.storage.documents import Document, read_document, write_document
 from everytab_assets.storage.extras import EXTRAS_FOLDERS, holders_folder
@@ -57,24 +58,20 @@ def old_folders(
 
 
 def folder_bytes(workspace: Workspace, folder: str) -> int:
-    store = workspace.store
-    about = (
-        store.size(locator_key(folder)) if _has_bundles(folder) else sum(store.sizes(holders_folder(folder)).values())
-    )
-    return sum(workspace.site.sizes(folder).values()) + (about or 0)
+    return sum(workspace.site.sizes(folder).values()) + sum(_files_about(workspace.store, folder).values())
 
 
 def drop_folder(workspace: Workspace, folder: str) -> None:
     """In this order, a takedown can always find what is still published."""
     workspace.site.delete_folder(folder)
-    if _has_bundles(folder):
-        workspace.store.delete([locator_key(folder)])
-    else:
-        workspace.store.delete_folder(holders_folder(folder))
+    workspace.store.delete(_files_about(workspace.store, folder))
+    workspace.store.delete_folder(holders_folder(folder))  # on a disk, the empty folder is left
 
 
-def _has_bundles(folder: str) -> bool:
-    return folder.startswith(f"{BUILDS_FOLDER}/")
+def _files_about(store: Location, folder: str) -> dict[str, int]:
+    if not folder.startswith(f"{BUILDS_FOLDER}/"):
+        return store.sizes(holders_folder(folder))
+    return {key: size for key in (locator_key(folder), superseded_key(folder)) if (size := store.size(key))}
 
 
 def _shown(configs: Iterable[PageConfig]) -> Iterator[str]:

@@ -35,7 +35,7 @@ def publish(job: Job) -> Published:
     with naming_our_faults(), release_lock(workspace):
         losses = Losses.read(job.store, build, job.shards)
         require_whole(job, losses)
-        own, page = _own_config(job, losses), site.get(INDEX_KEY)
+        own, page = own_config(job, losses), site.get(INDEX_KEY)
         live = read_config(page) if page else None
         same_wall = live is not None and _shows(live, own)
         if not job.options.replace and not same_wall:
@@ -59,7 +59,7 @@ def publish(job: Job) -> Published:
         return Published(config, losses, True, f"Released {config.tabs:,} tabs to {site}.")
 
 
-def _own_config(job: Job, losses: Losses) -> PageConfig:
+def own_config(job: Job, losses: Losses) -> PageConfig:
     tabs, uploads = losses.stages[TAB_BUNDLES.name], losses.stages[SITE.name]
     extras = published_extras(job)
     return PageConfig(
