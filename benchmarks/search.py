@@ -1,0 +1,110 @@
+"""Search in real Chromium on a slow link, on an index of a million hosts and on one a tenth that size."""
+
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from playwright.sync_api import Browser
+
+from benchmarks.linked_web import store_web, word
+from benchmarks.ranks import materialize_alone
+from everytab_assets.model.tables import HOST_TITLES
+from everytab_assets.stages import host_links, host_ranks, site, tab_bundles
+from everytab_assets.stages.framework import Job
+from everytab_assets.storage.partition import open_table
+from everytab_assets_tests.frontend.chromium import launch_chromium
+from everytab_assets_tests.frontend.sites import ServedSite, served_site
+from everytab_assets_tests.linked import config_of, run_stages, show, workspace_in
+
+SHARDS = 2
+SLOW_LINK = {"offline": False, "latency": 50, "downloadThroughput": 1_250_000, "uploadThroughput": 1_250_000}
+
+# From opening the search, with nothing of it loaded yet, to the frame that has the first result.
+_FIRST_RESULT = """async (query) => {
+  const start = performance.now();
+  document.getElementById('search-button').click();
+  document.getElementById('query').value = query;
+  document.getElementById('search').requestSubmit();
+  const found = document.getElementById('found');
+  await new Promise((done) => new MutationObserver(() => found.textContent !== 'Searching…' && done())
+    .observe(found, {childList: true}));
+  const shown = performance.now();
+  await new Promise(requestAnimationFrame);
+  const ms = performance.now() - start;
+  const asked = performance.getEntriesByType('resource').filter((r) => r.startTime >= start && r.responseEnd <= shown);
+  const bytes = asked.reduce((sum, r) => sum + r.transferSize, 0);
+  return {ms, requests: asked.length, kb: bytes / 1000, results: document.querySelectorAll('.results .tab').length};
+}"""
+
+
+def measure(quick: bool) -> dict[str, float | str]:
+    figures: dict[str, float | str] = {}
+    for hosts in (10_000,) if quick else (100_000, 1_000_000):
+        with tempfile.TemporaryDirectory() as home:
+            job, built = build(Path(home), hosts)
+            found = built | first_results(job, 1 if quick else 5)
+            figures |= {f"{hosts:,} hosts: {label}": value for label, value in found.items()}
+    return figures
+
+
+def build(home: Path, hosts: int) -> tuple[Job, dict[str, float | str]]:
+    job = store_web(workspace_in(home), hosts, SHARDS)
+    run_stages(job, tab_bundles.STAGE, site.STAGE, host_links.STAGE, host_ranks.STAGE)
+    manifest, peak_mb = materialize_alone(home, "search_index", SHARDS)
+    figures: dict[str, float | str] = {
+        "search_index (CPU µs a host)": manifest.cpu_s * 1e6 / hosts,
+        "search_index, peak memory (MB)": peak_mb,
+        "holders in the store (bytes a host)": sum(job.store.sizes("holders").values()) / hosts,
+    }
+    for name in ("search", "graph"):
+        figures[f"{name} (files)"] = manifest.facts[f"{name}_files"]
+        figures[f"{name} (bytes a host)"] = manifest.facts[f"{name}_bytes"] / hosts
+    return job, figures
+
+
+def first_results(job: Job, each: int) -> dict[str, float | str]:
+    show(job.workspace, config_of(job))
+    figures: dict[str, float | str] = {}
+    with served_site(Path(job.workspace.site.address)) as server, launch_chromium() as browser:
+        for kind, queries in _queries(job, each).items():
+            visits = [_first_result(browser, server, query) for query in queries]
+            figures[f"{kind}, most requests"] = max(visit["requests"] for visit in visits)
+            figures[f"{kind}, most (KB)"] = max(visit["kb"] for visit in visits)
+            figures[f"{kind}, median (ms)"] = statistics.median(visit["ms"] for visit in visits)
+    return figures
+
+
+def _queries(job: Job, each: int) -> dict[str, list[str]]:
+    with job.workspace.database() as db:
+        open_table(db, job.store, HOST_TITLES, job.build, job.shards)
+        pages = db.execute(f"SELECT host, title FROM host_titles ORDER BY md5(host) LIMIT {each}").fetchall()
+    random = Random(1)
+    return {
+        "a host": [f"https://{host}/" for host, _ in pages],
+        "a rare word": [title.split()[0] for _, title in pages],
+        "a very common word": [word(rank) for rank in range(1, each + 1)],
+        "two very common words": [f"{word(rank)} {word(rank + 1)}" for rank in range(1, each + 1)],
+        "two words of a title": [" ".join(random.sample(title.split()[2:], 2)) for _, title in pages],
+        "one letter": list("stbcm"[:each]),
+    }
+
+
+def _first_result(browser: Browser, server: ServedSite, query: str) -> dict[str, Any]:
+    with browser.new_context(viewport={"width": 1360, "height": 800}) as context:
+        page = context.new_page()
+        page.goto(server.url, wait_until="networkidle")
+        tools = context.new_cdp_session(page)
+        tools.send("Network.enable")
+        tools.send("Network.emulateNetworkConditions", SLOW_LINK)
+        visit = dict(page.evaluate(_FIRST_RESULT, query))
+        if not visit["results"]:
+            raise RuntimeError(f"{query!r} found nothing.")
+        return visit
+
+
+if __name__ == "__main__":
+    for label, value in measure("--quick" in sys.argv).items():
+        print(f"{label}: {value:,.1f}" if isinstance(value, float) else f"{label}: {value}")

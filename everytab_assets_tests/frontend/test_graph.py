@@ -1,0 +1,183 @@
+import base64
+import shutil
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import expect
+
+from everytab_assets.model.packaged import packaged
+from everytab_assets.operations.serve import Response
+from everytab_assets.stages.page.linker import link_script
+from everytab_assets.stages.search_index import graph_files
+from everytab_assets_tests.frontend.chromium import DESKTOP, PHONE
+from everytab_assets_tests.frontend.sites import icon
+from everytab_assets_tests.frontend.wall import tab_of
+from everytab_assets_tests.linked import page as home_page
+from everytab_assets_tests.linked import publish_pages, workspace_in
+from everytab_assets_tests.searchable import HOSTILE
+
+RED, GREEN = (255, 0, 0), (0, 255, 0)
+# The middle of what is drawn in a colour, and how many pixels that is; null while the graph moves.
+SPOT = """(colour) => {
+  const canvas = document.querySelector('#stage canvas');
+  if (canvas?.ariaBusy !== 'false') return null;
+  const {data, width} = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+  const box = canvas.getBoundingClientRect();
+  let [x, y, pixels] = [0, 0, 0];
+  for (let at = 0; at < data.length; at += 4) {
+    if (data[at] !== colour[0] || data[at + 1] !== colour[1] || data[at + 2] !== colour[2]) continue;
+    [x, y, pixels] = [x + (at / 4) % width, y + Math.floor(at / 4 / width), pixels + 1];
+  }
+  const scale = box.width / width / pixels;
+  return pixels && {x: box.left + x * scale, y: box.top + y * scale, pixels};
+}"""
+
+
+def image(colour):
+    return base64.b64decode(icon(colour).partition(",")[2])
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    pages = [
+        home_page("www.hub.com", "The hub", ["next.com", "xn--bcher-kva.de", "outside.org"], image=image(RED)),
+        home_page("next.com", HOSTILE, ["far.com", "famous.com"], image=image(GREEN)),
+        home_page("xn--bcher-kva.de", "Books"),
+        home_page("reader.com", "Reader", ["hub.com"]),
+        home_page("far.com", "Far"),
+        home_page("alone.com", "Alone"),
+        home_page("famous.com", "Famous"),
+        *(home_page(f"fan{n}.com", "Fan", ["famous.com"]) for n in range(104)),
+    ]
+    workspace = workspace_in(tmp_path_factory.mktemp("linked"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(graph_files, "_PAGE_BYTES", 500)
+        return workspace, publish_pages(workspace, pages)
+
+
+@pytest.fixture
+def config(built, site):
+    shutil.copytree(built[0].site.root, site.site.root, dirs_exist_ok=True)
+    return built[1]
+
+
+@pytest.fixture
+def graph_of(config, site, new_page):
+    def graph_of(typed, device=DESKTOP):
+        page = new_page(device, reduced_motion="reduce")
+        page.goto(f"{site.url}?host={quote(typed)}")
+        return page
+
+    return graph_of
+
+
+def spot(page, colour):
+    page.evaluate("() => new Promise(requestAnimationFrame)")
+    return page.wait_for_function(SPOT, arg=list(colour), polling=100).json_value()
+
+
+def listed(page, heading):
+    return page.get_by_role("list", name=heading).get_by_role("button")
+
+
+def expect_sites(page, count):
+    expect(page.get_by_role("img", name=f"A graph of {count} site")).to_be_visible()
+
+
+def test_links_shows_a_tab_among_its_neighbours_and_a_click_expands_one(config, visit):
+    page = visit("?q=hub.com")
+    tab_of(page, "www.hub.com").click()
+    page.get_by_role("button", name="Links", exact=True).click()
+    expect_sites(page, 4)
+    expect(listed(page, "Linked from")).to_have_text(["reader.com"])
+    assert sorted(listed(page, "Links to").all_inner_texts()) == ["bücher.de", "next.com"]
+
+    hub, neighbour = spot(page, RED), spot(page, GREEN)
+    assert neighbour["x"] > hub["x"]
+    page.mouse.click(neighbour["x"], neighbour["y"])
+    expect_sites(page, 6)
+    expect(listed(page, "Links to")).to_have_text(["famous.com", "far.com"])
+    expect(page.locator("#stage h3")).to_contain_text("<img src=x")
+    assert page.evaluate("() => window.breached") is None
+
+    page.locator("#stage").get_by_role("button", name="Open").click()
+    expect(page.locator("#card-host")).to_have_text("next.com")
+    page.keyboard.press("Escape")
+    page.keyboard.press("Escape")
+    expect(page.locator("#graph")).to_be_hidden()
+
+
+def test_dragging_the_wheel_and_keys_move_the_view(graph_of):
+    page = graph_of("HTTPS://Hub.com/about")
+    start = spot(page, RED)
+    page.mouse.move(start["x"], start["y"])
+    page.mouse.down()
+    page.mouse.move(start["x"] + 40, start["y"] + 60)
+    page.mouse.up()
+    dragged = spot(page, RED)
+    assert (dragged["x"] - start["x"], dragged["y"] - start["y"]) == pytest.approx((40, 60), abs=2)
+    page.keyboard.press("ArrowLeft")
+    assert spot(page, RED)["x"] > dragged["x"] + 50
+    page.mouse.wheel(0, -200)
+    page.wait_for_function(f"() => ({SPOT})({list(RED)})?.pixels > {start['pixels'] * 1.3}", polling=100)
+
+
+def test_a_tap_expands_on_a_phone_where_links_run_downwards(graph_of):
+    page = graph_of("www.hub.com", PHONE)
+    hub, neighbour = spot(page, RED), spot(page, GREEN)
+    assert neighbour["y"] > hub["y"]
+    page.touchscreen.tap(neighbour["x"], neighbour["y"])
+    expect_sites(page, 6)
+
+
+def test_the_keyboard_walks_the_lists_and_a_failure_can_be_tried_again(config, site, graph_of):
+    page = graph_of("far.com")
+    expect(listed(page, "Linked from")).to_have_text(["next.com"])
+    pages = [f"/{key}" for key in site.site.sizes(f"{config.graph}/pages")]
+    site.faults.update({path: [Response(503)] for path in pages})
+    listed(page, "Linked from").press("Enter")
+    expect(page.locator("#stage .status")).to_contain_text("did not load")
+    site.faults.clear()
+    page.get_by_role("button", name="Try again").press("Enter")
+    listed(page, "Links to").first.press("Enter")
+    expect(page.locator("#stage h4").first).to_have_text("Linked frombest 100 of 105")
+    expect(listed(page, "Linked from")).to_have_count(100)
+    page.keyboard.press("Tab")
+    expect(page.locator("#stage").get_by_role("button", name="Open")).to_be_focused()
+
+
+def test_a_blanked_tab_leaves_a_graph_that_was_cached_before(config, site, graph_of):
+    key = f"{config.folders[0].path}/tabs/0.json"
+    lines = site.site.get(key).split(b"\n")
+    site.site.put(key, b"\n".join(b" " * len(line) if b'"next.com"' in line else line for line in lines))
+    page = graph_of("hub.com")
+    expect(listed(page, "Links to")).to_have_text(["bücher.de"])
+    expect_sites(page, 3)
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [("alone.com", "No links join"), ("outside.org", "No links are known"), (HOSTILE, "not a site's address")],
+)
+def test_a_host_with_no_links_gets_an_answer(graph_of, typed, said):
+    expect(graph_of(typed).locator("#stage")).to_contain_text(said)
+
+
+def test_sites_never_overlap_and_the_graph_stops_growing_when_full(new_page):
+    script = """() => {
+      const {Web, MOST_SITES} = %s;
+      const web = new Web({checkedTab: (tab) => tab}, false);
+      let named = 0;
+      const fresh = (count) => Array.from({length: count}, () => ({host: `h${named++}`}));
+      for (let step = 0, place = fresh(1)[0]; ; step++) {
+        if (!web.expand({place, neighbours: {to: fresh(step * 37 %% 101), from: fresh(step * 11 %% 101 + 1)}})) break;
+        place = [...web.sites.values()].filter((site) => !site.links).at(-(step * 7 %% 50)).place;
+      }
+      const goals = [...web.sites.values()].map((site) => site.goal);
+      let least = Infinity;
+      for (const a of goals)
+        for (const b of goals) if (a !== b) least = Math.min(least, Math.hypot(a.x - b.x, a.y - b.y));
+      return [goals.length, MOST_SITES, least];
+    }"""
+    sites, most, least = new_page().evaluate(script % link_script(packaged("frontend/src") / "graph/web.js"))
+    assert 2000 < sites <= most and least > 44

@@ -1,0 +1,180 @@
+import base64
+import json
+import shutil
+import unicodedata
+from dataclasses import asdict
+from random import Random
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import expect
+
+from everytab_assets.model.build import Build
+from everytab_assets.model.packaged import packaged
+from everytab_assets.operations.search import search
+from everytab_assets.operations.serve import Response
+from everytab_assets.parsing.query import Query
+from everytab_assets.parsing.words import tab_words, words
+from everytab_assets.stages.page.linker import link_script
+from everytab_assets.stages.search_index import search_files
+from everytab_assets_tests.frontend.sites import icon
+from everytab_assets_tests.frontend.wall import tab_of
+from everytab_assets_tests.linked import page as home_page
+from everytab_assets_tests.linked import publish_pages, show, workspace_in
+from everytab_assets_tests.searchable import FIRST, FOUND, HOSTILE, PAGES, crowd, crowd_queries
+
+ICON = icon("teal")
+WITH_ICON = home_page("pictured.com", "Pictured", image=base64.b64decode(ICON.partition(",")[2]))
+# Runs the search's own code, with no page around it.
+FIND = """async ([folders, queries]) => {
+  const search = (%s).start({config: () => ({search: folders}), checkedTab: (tab) => tab});
+  const answers = [];
+  for (const query of queries) {
+    let last;
+    await search.find(query, (tabs) => (last = tabs), new AbortController().signal);
+    answers.push(last.map((tab) => tab.host));
+  }
+  return answers;
+}"""
+
+
+def module(name):
+    return link_script(packaged("frontend/src") / "search" / name)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    workspace = workspace_in(tmp_path_factory.mktemp("searchable"))
+    return workspace, publish_pages(workspace, [*PAGES, WITH_ICON])
+
+
+@pytest.fixture
+def config(built, site):
+    shutil.copytree(built[0].site.root, site.site.root, dirs_exist_ok=True)
+    return built[1]
+
+
+@pytest.fixture
+def publisher(site, tmp_path):
+    return workspace_in(tmp_path / "home", site=str(site.site.root))
+
+
+def results(page, count):
+    expect(page.locator("#found")).to_have_text(f"{count} tab{'s' * (count != 1)}")
+    return page.locator("[role=tab]").evaluate_all("(tabs) => tabs.map((tab) => tab.dataset.host)")
+
+
+def test_python_and_the_browser_read_the_same_words(new_page):
+    # Chromium knows a later Unicode, in which some that are unassigned here are letters.
+    letters = [chr(code) for code in range(0x20100) if unicodedata.category(chr(code)) not in ("Cn", "Cs", "Co")]
+    random, tricky = Random(1), "aZ9 .'’sΣςİıßé\u0301\u3099か東ไ้한\u1100\u1161™ſ\u200d😀\t"
+    texts = ["".join(letters[start : start + 16]) for start in range(0, len(letters), 16)]
+    texts += ["".join(random.choices(tricky, k=8)) for _ in range(2000)] + ["é" * 40, "𐐀" * 40, "a" * 40]
+    page = new_page()
+    script = (
+        "(texts) => { const m = %s; return JSON.stringify(texts.map((text) => [m.words(text), m.tabWords('', text)])) }"
+    )
+    for text, (theirs, of_tab) in zip(
+        texts, json.loads(page.evaluate(script % module("words.js"), texts)), strict=True
+    ):
+        assert (theirs, set(of_tab)) == (words(text), tab_words("", text)), ascii(text)
+
+    typed = [text[:1000] for text, _ in FIRST + FOUND] + [
+        "3.14",
+        "AC/DC",
+        "/a.b",
+        "//a.b",
+        "a..b",
+        "xn--.com",
+        "www.com",
+    ]
+    parsed = page.evaluate(f"(texts) => texts.map(({module('query.js')}).parseQuery)", typed)
+    for text, theirs in zip(typed, parsed, strict=True):
+        ours = asdict(Query.parse(text))
+        ours["words"] = [{"text": word["text"], "isPrefix": word["is_prefix"]} for word in ours["words"]]
+        ours["isAddress"] = ours.pop("is_address")
+        assert theirs == ours, text[:80]
+
+
+def test_hosts_and_words_find_their_tabs(config, site, visit):
+    answers = visit().evaluate(FIND % module("main.js"), [config.search, [text for text, _ in FIRST + FOUND]])
+    assert [hosts[0] for hosts in answers[: len(FIRST)]] == [host for _, host in FIRST]
+    assert answers[len(FIRST) :] == [hosts for _, hosts in FOUND]
+
+
+def test_the_browser_and_the_command_agree_on_an_index_of_many_pages(site, visit, tmp_path, monkeypatch):
+    monkeypatch.setattr(search_files, "_PART_KEYS", 4)
+    workspace = workspace_in(tmp_path, site=str(site.site.root), search_page_bytes=6000, most_tabs_per_word=150)
+    pages = crowd(850)
+    folders, queries = publish_pages(workspace, pages).search, [*crowd_queries(pages, 25), "h", "h1 test"]
+    expected = [[entry.host for entry in search(site.site, folders, query)] for query in queries]
+    assert visit().evaluate(FIND % module("main.js"), [folders, queries]) == expected
+
+    site.requests.clear()
+    expect(visit("?q=test").locator("#found")).to_have_text("Best 100 tabs")
+    kinds = [path.split("/")[-2] for path in site.requests[1:5]]
+    assert kinds == ["scripts", folders[0].split("/")[1], "keys", "pages"]
+
+
+def test_slash_opens_search_and_its_results_are_tabs_like_any_other(config, site, visit):
+    page = visit()
+    assert not [path for path in site.requests if path.startswith(("/scripts", "/search", "/graph"))]
+    page.keyboard.press("/")
+    page.keyboard.type("tools garden")
+    expect(page).to_have_url(f"{site.url}?seed=1&q=tools+garden")
+    assert results(page, 2) == ["popular.org", "quiet.org"]
+
+    page.locator("#query").fill("pictur")
+    expect(tab_of(page, "pictured.com").locator("img")).to_have_attribute("src", ICON)
+    page.locator("#query").fill("plain old")
+    expect(tab_of(page, "plain.org")).to_have_attribute("href", "http://plain.org/")
+    tab_of(page, "plain.org").click()
+    expect(page.locator("#card-title")).to_have_text("Plain old server")
+    page.keyboard.press("Escape")
+    page.keyboard.press("Escape")
+    expect(tab_of(page, "cafe.fr")).to_be_visible()
+
+
+def test_odd_queries_get_an_answer_and_stay_text(config, visit):
+    page = visit(f"?q={quote(HOSTILE)}")
+    assert results(page, 1) == ["hostile.net"]
+    expect(tab_of(page, "hostile.net")).to_contain_text("<img src=x")
+    for text, note in ("?!", "Type a word, or a site's address."), ("zzz" * 100, "No tab matches."), ("", ""):
+        page.locator("#query").fill(text)
+        expect(page.locator("#found")).to_have_text(note)
+    assert page.evaluate("() => window.breached") is None
+
+
+def test_a_failed_request_is_reported_and_the_next_try_works(config, site, visit):
+    site.faults[f"/{config.search[0]}/pages/0.json"] = [Response(503)]
+    page = visit()
+    page.get_by_role("button", name="Search").click()
+    page.locator("#query").fill("pizza")
+    expect(page.locator("#found")).to_contain_text("did not load")
+    page.keyboard.press("Enter")
+    assert results(page, 1) == ["joe.us"]
+
+
+def test_an_open_page_follows_a_new_release_whose_indexes_are_merged(config, site, visit, publisher):
+    page = visit()
+    main = publish_pages(publisher, [home_page("a.com", "Old news")])
+    own = publish_pages(publisher, [home_page("a.com", "Fresh news"), home_page("b.com", "News")], build=Build("own"))
+    site.site.put(f"{main.folders[0].path}/tabs/0.json", b"[" + b" " * 200 + b"]")
+    show(publisher, own.model_copy(update={"search": main.search + own.search}))
+    site.site.delete_folder(config.search[0])
+
+    page.keyboard.press("/")
+    page.locator("#query").fill("news")
+    expect(tab_of(page, "a.com")).to_contain_text("Fresh news")
+    assert results(page, 2) == ["b.com", "a.com"]
+    page.locator("#query").fill("old")
+    expect(page.locator("#found")).to_have_text("No tab matches.")
+
+
+def test_the_wall_works_with_no_index(config, visit, publisher):
+    show(publisher, config.model_copy(update={"search": [], "graph": None}))
+    page = visit("?q=pizza&host=joe.us")
+    tab_of(page, "joe.us").click()
+    expect(page.locator("#card-title")).to_be_visible()
+    for hidden in ("#search-button", "#search", "#site-links", "#graph"):
+        expect(page.locator(hidden)).to_be_hidden()

@@ -1,0 +1,74 @@
+from random import Random
+
+import networkx
+import pytest
+
+from everytab_assets.model.tables.linking import HOST_LINKS, HOST_RANKS
+from everytab_assets.stages.host_ranks import numbering
+from everytab_assets_tests.linked import page, rank, store_pages
+from everytab_assets_tests.tables import read_rows
+
+
+def ranks_of(workspace, pages, shards=1):
+    job = store_pages(workspace, pages, shards)
+    assert rank(job).tally.balanced
+    return {row["host"]: row["rank"] for row in read_rows(job, HOST_RANKS)}
+
+
+def expected_ranks(hosts, links):
+    graph = networkx.DiGraph(links)
+    graph.add_nodes_from(hosts)
+    # networkx's public function needs SciPy; this is its own plain version.
+    return networkx.algorithms.link_analysis.pagerank_alg._pagerank_python(graph, tol=1e-12, max_iter=1000)
+
+
+def test_links_are_marked_and_blocked_ones_counted(make_workspace, tmp_path):
+    (tmp_path / "blocked").write_text("bad.com\n")
+    pages = [
+        page("a.co.uk", links=["shop.a.co.uk", "b.co.uk", "ads.bad.com"], nofollow_links=["c.org"]),
+        page("one.github.io", links=["two.github.io"]),
+        page("hidden.org", links=["c.org"], outcome="noindex"),
+        page("nothing.org", nofollow_links=None),
+    ]
+    job = store_pages(make_workspace(blocklist=[tmp_path / "blocked"]), pages)
+    rank(job)
+    rows = read_rows(job, HOST_LINKS)
+    assert {row["target"]: (row["nofollow"], row["same_domain"], row["outcome"]) for row in rows} == {
+        "shop.a.co.uk": (False, True, "ok"),
+        "b.co.uk": (False, False, "ok"),
+        "ads.bad.com": (False, False, "blocked"),
+        "c.org": (True, False, "ok"),
+        "two.github.io": (False, False, "ok"),
+    }
+    assert len(rows) == 5
+
+
+@pytest.mark.parametrize("pile", [50, 10_000])
+def test_ranks_agree_with_networkx(workspace, monkeypatch, pile):
+    monkeypatch.setattr(numbering, "PILE_NUMBERS", pile)
+    monkeypatch.setattr(numbering, "_BATCH", pile)
+    random, hosts = Random(pile), [f"site{n}.com" for n in range(200)]
+    pages = [page(host, links=set(random.choices(hosts[:150], k=random.randrange(6))) - {host}) for host in hosts]
+    links = [(each["host"], target) for each in pages for target in each["links"]]
+    assert ranks_of(workspace, pages, shards=2) == pytest.approx(expected_ranks(hosts, links), rel=1e-4)
+
+
+def test_only_followed_links_between_domains_of_the_crawl_count(workspace):
+    pages = [
+        *(page(f"{n}.selfish.com", links=["selfish.com", "outside.org", "hidden.org"]) for n in range(5)),
+        page("selfish.com", nofollow_links=["spam.com"]),
+        page("spam.com", links=["fair.com"], nofollow_links=["www.fair.com"]),
+        page("www.fair.com", links=["www.spam.com", "spam.com", "www.both.com", "fair.com"]),
+        page("both.com"),
+        page("www.both.com"),
+        page("hidden.org", links=["spam.com"], outcome="noindex"),
+    ]
+    links = [("spam.com", "www.fair.com"), ("www.fair.com", "spam.com"), ("www.fair.com", "www.both.com")]
+    expected = expected_ranks([each["host"] for each in pages[:-1]], links)
+    assert ranks_of(workspace, pages) == pytest.approx(expected, rel=1e-4)
+
+
+def test_too_few_rounds_are_a_counted_loss(make_workspace):
+    job = store_pages(make_workspace(most_rank_rounds=1), [page("a.com", links=["b.com"]), page("b.com")])
+    assert rank(job).tally.outcomes == {"unsettled": 2}
+    assert [(row["host"], row["position"]) for row in read_rows(job, HOST_RANKS)] == [("a.com", 2), ("b.com", 1)]
