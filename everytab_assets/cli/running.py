@@ -12,7 +12,7 @@ from everytab_assets.model.build import OWN_CRAWL, Build, Sample
 from everytab_assets.model.phases import Phase, phases
 from everytab_assets.model.settings import Settings
 from everytab_assets.net.source import resolve_crawl
-from everytab_assets.operations.companions import prepare_companions
+from everytab_assets.operations.companions import COMPANION_WAIT_S, prepare_companions
 from everytab_assets.operations.plan import announce
 from everytab_assets.operations.pool import Pool
 from everytab_assets.orchestration.instance import prepare_home
@@ -57,7 +57,8 @@ def _run(
         for companion in companions:
             display.say(f"First the sites of {companion}.")
             its_shards, its_steps = shard_count(workspace.store, companion, settings), phases(settings, release=False)
-            _run_phases(pool, display, companion, its_shards, its_steps, replace(options, refetch=False))
+            with workspace.waiting_lock(run_lock_name(companion), str(companion), COMPANION_WAIT_S):
+                _run_phases(pool, display, companion, its_shards, its_steps, replace(options, refetch=False))
         _run_phases(pool, display, build, shards, steps, options)
     losses = Losses.read(workspace.store, build, shards)
     click.echo("\n".join([funnel_text(losses), "", *failed_checks(losses, settings)]))

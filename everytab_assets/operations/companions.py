@@ -5,7 +5,7 @@ from collections.abc import Callable
 from everytab_assets.model.build import DISCOVERED_CRAWL, OWN_CRAWL, Build
 from everytab_assets.model.errors import EverytabError
 from everytab_assets.model.tables import SITE
-from everytab_assets.operations.build import build_without_dagster, note_progress
+from everytab_assets.operations.build import build_without_dagster
 from everytab_assets.operations.home_pages import Note, describe_counts
 from everytab_assets.operations.live import our_live_config
 from everytab_assets.operations.registered.fetching import fetch_due
@@ -19,7 +19,8 @@ from everytab_assets.storage.registry import read_registry
 from everytab_assets.storage.releases import read_releases
 from everytab_assets.storage.workspace import Workspace
 
-_WAIT_S = 3600
+COMPANION_WAIT_S = 3600
+"""A run and a refresh may both want to build a companion, and take turns."""
 
 
 def prepare_companions(workspace: Workspace, build: Build, note: Note = lambda _text: None) -> list[Build]:
@@ -67,13 +68,11 @@ def update_live_site(
     build = job.build if job.build.crawl == crawl else Build(crawl)
     if build == job.build or build in companion_builds(workspace.store, job.build):
         note(f"Bringing the tabs of {build} up to date")
-        with workspace.waiting_lock(run_lock_name(build), str(build), _WAIT_S):
+        with workspace.waiting_lock(run_lock_name(build), str(build), COMPANION_WAIT_S):
             if build_tabs:
                 build_tabs(build)
             else:
                 build_without_dagster(workspace, build, release=False)
     if isinstance(job := live_job(workspace, crawl), str):  # Another release may have come in between.
         return job
-    message = publish(job).message
-    note_progress(job)  # `everytab stats` should go on showing the live crawl.
-    return message
+    return publish(job).message

@@ -19,6 +19,7 @@ from everytab_assets.model.tables import (
 from everytab_assets.model.tables.table import KEPT, Table
 from everytab_assets.model.text import human_bytes, printable
 from everytab_assets.parsing.urls import normal_host
+from everytab_assets.reporting.live_fetches import fetch_stories
 from everytab_assets.reporting.plain_text import aligned
 from everytab_assets.storage.builds import read_build
 from everytab_assets.storage.location import Location
@@ -79,6 +80,7 @@ def explain_typed(store: Location, build: Build, shards: int, typed: str) -> str
     if not any(step.asset == TAB_BUNDLES.name for step in steps):
         twins = explain(store, build, shards, twin)
         stories += [_story(build, twin, twins)] if twins and twins[0].outcome not in ("not_built", "taken_down") else []
+    stories += fetch_stories(store, host)
     for companion in (Build(crawl) for crawl in COMPANION_CRAWLS if crawl != build.crawl):
         if (record := read_build(store, companion)) and (steps := explain(store, companion, record.shards, host)):
             stories.append(_story(companion, host, steps))

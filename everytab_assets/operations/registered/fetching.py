@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import time as now
@@ -24,6 +25,7 @@ from everytab_assets.storage.workspace import Workspace
 CHANGED, UNCHANGED = "changed", "unchanged"
 
 _BATCH = 20_000  # The registry is saved after each: what a kill costs.
+_TOO_FEW_TO_QUEUE = 10  # So that a refresh is fetched at once, even while a crawl has all the workers.
 _ROWS_PER_GROUP = 20_000
 _WAIT_S = 2 * 3600
 # These say that the page is not ours to show, so they get no days of grace.
@@ -84,7 +86,7 @@ def _fetch_batch(workspace: Workspace, sites: dict[str, Site], note: Note) -> Co
     with workspace.scratch() as root:
         batch = _Batch(sites, WarcWriter(root, OWN_CRAWL), now())
         try:
-            with workspace.machine_slot():
+            with workspace.machine_slot() if len(sites) > _TOO_FEW_TO_QUEUE else nullcontext():
                 visit_all(workspace, sites, batch.finish, note)
         finally:
             batch.entries += batch.warc.seal()
