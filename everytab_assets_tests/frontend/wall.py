@@ -19,7 +19,8 @@ IN_VIEW = """() => {
     (sum, [box]) => sum + box.width * (Math.min(box.bottom, innerHeight) - Math.max(box.top, 0)), 0);
   const full = Math.abs(area - innerWidth * innerHeight) < innerWidth;
   const end = document.getElementById('end');
-  return full || (!end.hidden && end.getBoundingClientRect().top < innerHeight) ? boxes.map(([, tab]) => tab.dataset.host) : null;
+  const ended = !end.hidden && end.getBoundingClientRect().top < innerHeight;
+  return full || ended ? boxes.map(([, tab]) => tab.dataset.host) : null;
 }"""
 
 _TO_THE_END = """async () => {

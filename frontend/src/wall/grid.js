@@ -161,7 +161,6 @@ export class Grid {
     const element = tabElement(tab);
     if (tab.host === this.#selected) element.ariaSelected = "true";
     if (this.list !== this.#feed && tab.title) element.children[1].setAttribute("data-name", hostName(tab.host));
-    element.ariaSetSize = this.list === this.#feed ? "-1" : String(this.list.length);
     return element;
   }
 

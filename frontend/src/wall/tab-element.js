@@ -47,6 +47,8 @@ export function tabElement(tab) {
   element.draggable = false;
   element.dataset.host = tab.host;
   element.ariaSelected = "false";
+  // Unknown: otherwise a screen reader counts the few that are drawn.
+  element.ariaSetSize = "-1";
   element.ariaLabel = tab.title ? `${name}, ${hostName(tab.host)}` : name;
 
   const title = document.createElement("span");
