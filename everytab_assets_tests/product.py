@@ -17,14 +17,14 @@ PROGRAMS = Path(sys.executable).parent
 class Product:
     """`Product(tmp_path, web, shards=1)`: keyword arguments are settings."""
 
-    def __init__(self, folder, web, **settings):
+    def __init__(self, folder, web=None, **settings):
         self.folder = folder
         folder.mkdir(parents=True, exist_ok=True)
         given = {f"EVERYTAB_{name.upper()}": str(value) for name, value in ({"shards": 2} | settings).items()}
         self.variables = {
             "EVERYTAB_HOME": str(folder / "home"),
             "PATH": f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}",
-            **web.environment,
+            **(web.environment if web else {}),
             **given,
         }
 

@@ -16,6 +16,12 @@ class _RangedFile(io.RawIOBase):
     def __init__(self, store: Location, file: StoredFile) -> None:
         self._store, self._file, self._at = store, file, 0
 
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         self._at = offset + (0, self._at, self._file.bytes)[whence]
         return self._at

@@ -1,0 +1,57 @@
+import pytest
+
+from everytab_assets.model.errors import EverytabError
+from everytab_assets.model.phases import Phase, phases
+from everytab_assets.model.settings import Settings
+from everytab_assets.model.tables import parse_loss_limits
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "said"),
+    [
+        ("SHARDS", "many", "EVERYTAB_SHARDS='many' is not valid"),
+        ("SHARDS", "0", "greater than or equal to 1"),
+        ("SOURCE_RATE", "nan", "EVERYTAB_SOURCE_RATE"),
+        ("STORE", "https://example.com", "begins with s3://"),
+        ("SOURCE", "s3://", "give a folder or an address"),
+        ("BLOCKLIST", "no/such/file", "there is no file"),
+        ("LOSS_LIMITS", "hosts.typo=1%", "no loss limit 'hosts.typo'"),
+        ("LOSS_LIMITS", "host_titles.errors=150%", "needs a share"),
+    ],
+)
+def test_a_malformed_setting_is_named(name, value, said):
+    with pytest.raises(EverytabError, match=said):
+        Settings.from_environment({f"EVERYTAB_{name}": value})
+
+
+def test_a_malformed_database_url_is_not_repeated():
+    with pytest.raises(EverytabError, match="postgresql://") as raised:
+        Settings.from_environment({"EVERYTAB_DATABASE_URL": "mysql://me:secret@localhost/x"})
+    assert "secret" not in str(raised.value)
+
+
+def test_an_empty_variable_is_unset_and_an_override_wins():
+    settings = Settings.from_environment({"EVERYTAB_SHARDS": " ", "EVERYTAB_WORKERS": "3"}, workers=5)
+    assert (settings.shards, settings.workers) == (16, 5)
+
+
+def test_loss_limits_take_percentages_and_fractions():
+    limits = parse_loss_limits(["host_titles.errors = 5%", "best_icons.no_icon=0.25"])
+    assert (limits["host_titles.errors"], limits["best_icons.no_icon"]) == (0.05, 0.25)
+
+
+def test_the_wall_is_released_before_search_is_built_and_again_after():
+    ends = [phase.assets[-1] for phase in phases(Settings.from_environment({}))]
+    assert ends == ["crawl_index", "host_links", "release", "release"]
+
+
+def test_search_can_be_switched_off():
+    ends = [phase.assets[-1] for phase in phases(Settings.from_environment({"EVERYTAB_SEARCH": "no"}))]
+    assert ends == ["crawl_index", "site", "release"]
+
+
+def test_only_picks_assets_and_names_a_wrong_one():
+    settings = Settings.from_environment({})
+    assert phases(settings, ("release", "icons")) == [Phase(("icons",), sharded=True), Phase(("release",))]
+    with pytest.raises(EverytabError, match=r"no asset 'icon'\. There are crawl_index, hosts"):
+        phases(settings, ("icon",))

@@ -1,0 +1,118 @@
+import gzip
+from contextlib import closing
+
+import pytest
+
+from everytab_assets.demo import CRAWL, LoopbackWeb, Reply, plain_sites, write_crawl
+from everytab_assets.model.errors import EverytabError, OurFaultError
+from everytab_assets.net.source import Missing, Range, Refused, index_files, latest_crawl, open_source, read_ranges
+from everytab_assets.net.source.pace import COMMON_CRAWL_BUCKET, COMMON_CRAWL_HTTPS, Pace, source_rate
+from everytab_assets.storage.crawl_writer import path_list_key
+from everytab_assets_tests.walls import upload_folder
+
+CONTENT = bytes(range(256))
+
+
+@pytest.fixture
+def web(tmp_path):
+    with LoopbackWeb(plain_sites(3), tmp_path / "web") as web:
+        for name in "ab":
+            (web.source_folder / name).write_bytes(CONTENT)
+        yield web
+
+
+@pytest.fixture(params=["folder", "http", "s3"])
+def place(request, web):
+    if request.param == "s3":
+        address = f"{request.getfixturevalue('bucket')}/mirror"
+        upload_folder(request.getfixturevalue("s3"), web.source_folder, address)
+        return address if address.startswith("s3://") else f"s3://{address}"
+    return str(web.source_folder) if request.param == "folder" else web.environment["EVERYTAB_SOURCE"]
+
+
+@pytest.fixture
+def over_http(web, make_workspace):
+    return make_workspace(source=web.environment["EVERYTAB_SOURCE"], source_patience_s=1.5)
+
+
+def read(workspace, *spans, notes=None):
+    results = {}
+    with closing(open_source(workspace)) as source:
+        source.notify = (notes if notes is not None else []).append
+        read_ranges(source, enumerate(Range(*span) for span in spans), results.__setitem__, [Range("b", 0, 1)])
+    return [results[number] for number in range(len(spans))]
+
+
+def test_every_kind_of_source_gives_ranges_and_its_newest_crawl(place, make_workspace):
+    workspace = make_workspace(source=place)
+    found, *missing = read(workspace, ("a", 10, 5), ("nowhere", 0, 5), ("a", 250, 10), ("a", 300, 10))
+    assert found == CONTENT[10:15]
+    assert [type(each) for each in missing] == [Missing] * 3
+    assert latest_crawl(workspace) == CRAWL
+
+
+def test_passing_faults_are_tried_again(web, over_http):
+    web.replies["/a"] = [Reply(status=503), Reply(hang_up=True), Reply(status=403)]
+    assert read(over_http, ("a", 1, 2)) == [CONTENT[1:3]]
+
+
+def test_a_record_that_keeps_failing_while_others_are_served_costs_only_itself(web, over_http):
+    web.replies["/a"] = Reply(status=500)
+    failed, served = read(over_http, ("a", 1, 2), ("b", 1, 2))
+    assert (type(failed), str(failed), served) == (Refused, "it answers 500", CONTENT[1:3])
+
+
+def test_a_source_that_refuses_everything_is_our_fault_and_no_record_is_blamed(web, over_http):
+    web.replies["/a"] = web.replies["/b"] = Reply(status=503)
+    with pytest.raises(OurFaultError, match=r"refused or been gone.*it answers 503"):
+        read(over_http, ("a", 1, 2), notes=(notes := []))
+    assert notes == ["Waiting for the source: it answers 503."]
+
+
+def test_an_outage_that_ends_in_time_loses_nothing(web, make_workspace):
+    web.replies["/a"], web.replies["/b"] = [Reply(status=503)] * 7, [Reply(status=503)]
+    workspace = make_workspace(source=web.environment["EVERYTAB_SOURCE"], source_patience_s=600)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("everytab_assets.net.source.pace._LONGEST_PAUSE_S", 0.05)
+        assert read(workspace, ("a", 1, 2)) == [CONTENT[1:3]]
+
+
+def test_a_server_without_ranges_is_named(web, over_http):
+    web.replies["/a"] = Reply(CONTENT)
+    with pytest.raises(EverytabError, match="ignores Range"):
+        read(over_http, ("a", 1, 2))
+
+
+def test_an_unreachable_source_is_named(make_workspace):
+    with pytest.raises(OurFaultError, match=r"http://127\.0\.0\.1:9 cannot be read"):
+        latest_crawl(make_workspace(source="http://127.0.0.1:9"))
+
+
+def test_latest_passes_over_a_crawl_whose_index_is_not_there_yet(web, over_http):
+    write_crawl(web.source_folder, plain_sites(1), "CC-MAIN-2026-51")
+    assert latest_crawl(over_http) == "CC-MAIN-2026-51"
+    next(web.source_folder.glob("cc-index/**/crawl=CC-MAIN-2026-51/*/*.parquet")).unlink()
+    assert latest_crawl(over_http) == CRAWL
+
+
+def test_the_path_list_gives_only_the_warc_subset(web, over_http):
+    lines = ["table/crawl=X/", *(f"table/crawl=X/subset={name}/part-0.gz.parquet" for name in ("robotstxt", "warc"))]
+    (web.source_folder / path_list_key(CRAWL)).write_bytes(gzip.compress("\r\n".join(lines).encode()))
+    with closing(open_source(over_http)) as source:
+        assert index_files(source, CRAWL) == lines[-1:]
+        with pytest.raises(EverytabError, match="has no crawl CC-MAIN-2001-01"):
+            index_files(source, "CC-MAIN-2001-01")
+
+
+def test_common_crawl_has_a_rate_and_a_mirror_has_none(workspace):
+    places = (COMMON_CRAWL_HTTPS, COMMON_CRAWL_BUCKET, "s3://mirror")
+    assert [source_rate(workspace.settings, place) for place in places] == [10, 1000, None]
+
+
+def test_workers_share_the_rate_and_back_off_together(make_workspace, monkeypatch):
+    monkeypatch.setattr("time.time", lambda: 1000.0)
+    settings = make_workspace(source_rate=4, machines=2).settings
+    one, other = Pace(settings, "s3://mirror"), Pace(settings, "s3://mirror")
+    assert [one.wait_s(), other.wait_s(), one.wait_s()] == [0, 0.5, 1]
+    one.refused()
+    assert other.wait_s() == 6.5

@@ -1,0 +1,36 @@
+"""Writes an index from rows, with no WARC files behind it."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from everytab_assets.demo import CRAWL
+from everytab_assets.storage.crawl_writer.index import INDEX_SCHEMA
+from everytab_assets.storage.crawl_writer.layout import path_list, path_list_key
+from everytab_assets.storage.folder import Folder
+
+
+def capture(host, **changes):
+    return {
+        "url_host_name": host,
+        "url_protocol": "https",
+        "url_path": "/",
+        "fetch_time": datetime(2026, 11, 1, tzinfo=UTC),
+        "fetch_status": 200,
+        "content_mime_type": "text/html",
+        "warc_filename": "a.warc.gz",
+        "warc_record_offset": 0,
+        "warc_record_length": 100,
+    } | changes
+
+
+def write_files(root, *files, rows_per_group=1000, without=()):
+    keys = [f"cc-index/crawl={CRAWL}/subset=warc/part-{number:02}.parquet" for number in range(len(files))]
+    for key, rows in zip(keys, files, strict=True):
+        Path(root, key).parent.mkdir(parents=True, exist_ok=True)
+        table = pa.Table.from_pylist(rows, INDEX_SCHEMA).drop_columns(list(without))
+        pq.write_table(table, Path(root, key), row_group_size=rows_per_group, compression="zstd")
+    Folder(root).put(path_list_key(CRAWL), path_list(keys))
+    return keys

@@ -1,0 +1,100 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from everytab_assets.demo import CRAWL, LoopbackWeb, Reply
+from everytab_assets.model.build import Build, Sample
+from everytab_assets.model.errors import EverytabError, OurFaultError
+from everytab_assets.model.tables import CRAWL_INDEX
+from everytab_assets.stages.crawl_index import STAGE
+from everytab_assets.stages.crawl_index.sampling import spread
+from everytab_assets.stages.framework import materialize
+from everytab_assets_tests.stages.indexes import capture, write_files
+from everytab_assets_tests.tables import job_for, read_rows
+
+FILES, PER_FILE = 4, 500
+
+
+@pytest.fixture
+def web(tmp_path):
+    with LoopbackWeb([], tmp_path / "web", crawl=None) as web:
+        yield web
+
+
+@pytest.fixture
+def keys(web):
+    """Sorted hosts, each with a long column that the scan has no use for."""
+    noise = random.Random(1)
+    rows = [capture(f"h{number:04}.test", url=noise.randbytes(800).hex()) for number in range(FILES * PER_FILE)]
+    return write_files(
+        web.source_folder, *(rows[at : at + PER_FILE] for at in range(0, len(rows), PER_FILE)), rows_per_group=50
+    )
+
+
+@pytest.fixture
+def scan(web, make_workspace):
+    def run(sample=None, **settings):
+        workspace = make_workspace(**{"source": web.environment["EVERYTAB_SOURCE"]} | settings)
+        job = job_for(workspace, None, build=Build(CRAWL, Sample.parse(sample)))
+        assert materialize(STAGE, job).manifest.tally.balanced
+        return [int(row["host"][1:5]) for row in read_rows(job, CRAWL_INDEX, "host")]
+
+    return run
+
+
+def share_read(web, keys):
+    spans = [request.headers["range"][6:].split("-") for request in web.source_requests if request.path[1:] in keys]
+    return sum(int(last) - int(first) + 1 for first, last in spans) / sum(
+        (web.source_folder / key).stat().st_size for key in keys
+    )
+
+
+def test_the_scan_reads_only_the_columns_that_it_needs(web, keys, scan):
+    assert scan() == list(range(FILES * PER_FILE))
+    assert share_read(web, keys) < 0.15
+
+
+def test_a_scan_that_failed_reads_no_finished_file_again(web, keys, scan):
+    web.replies[f"/{keys[-1]}"] = Reply(status=500)
+    with pytest.raises(OurFaultError):
+        scan(source_patience_s=1, workers=1)
+    web.replies.clear()
+    web.source_requests.clear()
+    assert len(scan()) == FILES * PER_FILE
+    assert not {request.path[1:] for request in web.source_requests} & set(keys[:2])
+
+
+def test_a_sample_has_its_size_is_spread_and_repeats_from_any_source(web, keys, scan, tmp_path):
+    sample = scan(100)
+    assert len(sample) == 100
+    assert len({number // 50 for number in sample}) in range(10, 21)
+    assert {number // PER_FILE for number in sample} == set(range(FILES))
+    assert scan(100, source=str(web.source_folder), home=tmp_path / "other", workers=3) == sample
+
+
+@pytest.mark.parametrize(("sample", "least", "most"), [("10%", 160, 240), ("100%", 2000, 2000), (5000, 2000, 2000)])
+def test_a_share_is_of_the_whole_index_and_a_sample_can_be_all_of_it(web, keys, scan, sample, least, most):
+    assert least <= len(scan(sample, source=str(web.source_folder))) <= most
+
+
+def test_a_missing_column_is_named_and_an_optional_one_is_not_missed(web, scan):
+    write_files(web.source_folder, [capture("h0001.test")], without=["url_path"])
+    with pytest.raises(EverytabError, match="lacks the column url_path"):
+        scan()
+    write_files(web.source_folder, [capture("h0001.test")], without=["content_charset"])
+    assert scan() == [1]
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-20], lambda data: data[:4] + b"\xff" * 600 + data[604:]])
+def test_a_damaged_index_file_is_named(web, scan, damage):
+    (key,) = write_files(web.source_folder, [capture("h0001.test")])
+    (web.source_folder / key).write_bytes(damage((web.source_folder / key).read_bytes()))
+    with pytest.raises(EverytabError, match=r"part-00\.parquet is damaged"):
+        scan()
+
+
+@given(st.integers(0, 400))
+def test_spreading_gives_every_number_once(count):
+    assert sorted(spread(count)) == list(range(count))
