@@ -11,9 +11,8 @@ from everytab_assets.operations.live import our_live_config
 from everytab_assets.operations.registered.fetching import fetch_due
 from everytab_assets.stages.framework import Job
 from everytab_assets.stages.release import publish
-from everytab_assets.stages.release.companions import companion_builds
+from everytab_assets.stages.release.companions import companion_builds, has_pages
 from everytab_assets.storage.builds import read_build, run_lock_name
-from everytab_assets.storage.own_crawls import read_path_list
 from everytab_assets.storage.partition import partitions_of
 from everytab_assets.storage.registry import read_registry
 from everytab_assets.storage.releases import read_releases
@@ -26,7 +25,7 @@ COMPANION_WAIT_S = 3600
 def prepare_companions(workspace: Workspace, build: Build, note: Note = lambda _text: None) -> list[Build]:
     """Fetches the registered sites that are new or due. Gives the builds to materialize before `build` is released."""
     if build.crawl == DISCOVERED_CRAWL:
-        if not read_path_list(workspace.store, DISCOVERED_CRAWL):
+        if not has_pages(workspace.store, DISCOVERED_CRAWL):
             raise EverytabError("Nothing has been discovered yet. Start with `everytab discover --limit 1000`.")
         return []
     if counts := fetch_due(workspace, note):
@@ -48,7 +47,7 @@ def live_job(workspace: Workspace, crawl: str) -> Job | str:
         return f"Nothing is published yet. `everytab run` or `everytab run --crawl {crawl}` builds a wall."
     job = Job(workspace, builds[0], record.shards)
     if job.build.crawl == crawl:
-        return job
+        return job if has_pages(store, crawl) else f"No page of {crawl} is left to show, so the live wall stays."
     if job.build.crawl in (OWN_CRAWL, DISCOVERED_CRAWL):
         return f"The live wall is of {job.build} alone. The next run of another crawl includes these sites."
     # After a rollback or a refused release, the store's tables are not what visitors see, and must not go out unasked.

@@ -48,6 +48,8 @@ def test_linked_hosts_and_then_theirs_reach_the_live_wall(everytab):
     new = {"near.test", "far.test", "parked-1.test", "new.test", "broker.test"}
     assert everytab.tabs().keys() == new | {site.host for site in crawl}
     assert everytab("discover").stdout.startswith("Visited no host.")
+    assert "the same content as parked-1.test" in everytab("why", "parked-3.test").stdout
+    assert "with 1 link to it: moved (to new.test)" in everytab("why", "old.test").stdout
     assert fetched(everytab.web) == dict.fromkeys([*new, "parked-2.test", "parked-3.test", "old.test"], 1)
 
 

@@ -14,6 +14,7 @@ from everytab_assets.stages.release import live_config
 from everytab_assets.stages.release.superseded import with_tab
 from everytab_assets.stages.release.withdrawal import without_tabs
 from everytab_assets.storage.locators import PlacedTab
+from everytab_assets_tests.product import Product
 from everytab_assets_tests.walls import contents
 
 CRAWLED = plain_sites(6)
@@ -73,6 +74,7 @@ def test_registered_sites_make_a_wall_alone_under_the_manners_that_icons_get(eve
         "data.test": "wrong_content",
     }
     assert everytab.web.asked("shy.test") == ["/robots.txt"]
+    assert "ended as robots_disallowed" in everytab("why", "shy.test").stdout
     assert all("everytab" in request.headers["user-agent"] for request in everytab.web.requests)
     everytab.web.requests.clear()
     assert "already shows" in everytab.run("own").message
@@ -130,7 +132,10 @@ def test_a_newer_crawl_wins_until_the_site_is_fetched_again(crawled, monkeypatch
     assert crawled.titles()[MINE.host] == "Aardvark"
 
 
-def test_a_site_that_fails_keeps_its_page_for_a_while_and_then_the_crawl_has_the_word(crawled):
+@pytest.mark.parametrize("place", ["folder", pytest.param("bucket", marks=pytest.mark.slow)])
+def test_a_site_that_fails_keeps_its_page_for_a_while_and_then_the_crawl_has_the_word(crawled, request, place):
+    if place == "bucket":
+        crawled.configure(**{name: f"{request.getfixturevalue('bucket')}/{name}" for name in ("store", "site")})
     host = CRAWLED[0].host
     crawled.run()
     crawled.web.put(replace(CRAWLED[0], title="Newer"))
@@ -145,6 +150,7 @@ def test_a_site_that_fails_keeps_its_page_for_a_while_and_then_the_crawl_has_the
     assert not [key for key in crawled.workspace.store.sizes("sources") if key.endswith(".warc.gz")]
 
 
+@pytest.mark.slow
 def test_an_opt_out_or_a_removal_takes_the_older_tab_along(crawled):
     quiet, removed = (site.host for site in CRAWLED[:2])
     crawled.web.put(replace(CRAWLED[0], headers={"X-Robots-Tag": "noindex"}))
@@ -156,6 +162,36 @@ def test_an_opt_out_or_a_removal_takes_the_older_tab_along(crawled):
     crawled("sites", "refresh")
     assert crawled.tabs().keys() == left
     assert live_config(crawled.workspace).tabs == len(left)
+
+
+@pytest.mark.slow
+def test_the_installed_commands_take_a_registered_site_to_the_wall_and_back(crawled, tmp_path):
+    product = Product(tmp_path, crawled.web)
+    crawled.web.put(replace(CRAWLED[0], title="Newer"))
+    product("sites", "add", MINE.host, CRAWLED[0].host)
+    assert "mine.test is already registered" in product("sites", "add", "https://MINE.test/", status=1).stderr
+    product("run", "--crawl", "own")
+    assert len(product.tabs()) == 2
+    product("run", "--crawl", CRAWL)
+    assert (len(product.tabs()), product.tabs()[CRAWLED[0].host]["title"]) == (7, "Newer")
+    crawled.web.put(replace(MINE, title="Zebra"))
+    product("sites", "refresh", MINE.host)
+    assert json.loads(product("search", "zebra", "--json").stdout) == [{"host": MINE.host, "title": "Zebra"}]
+    assert product.stats()["tab_bundles"]["kept"] == len(CRAWLED)
+    product("sites", "remove", MINE.host)
+    assert MINE.host not in product.tabs()
+
+
+@pytest.mark.slow
+def test_a_refresh_does_not_undo_a_rollback(crawled, tmp_path):
+    crawled("sites", "add", MINE.host)
+    crawled.run()
+    (tmp_path / "blocklist").write_text(CRAWLED[0].host)
+    crawled.configure(blocklist=tmp_path / "blocklist")
+    crawled.run()
+    crawled("rollback")
+    assert "follow with its next release" in crawled("sites", "refresh", MINE.host).stdout
+    assert crawled.tabs().keys() == {site.host for site in (*CRAWLED, MINE)}
 
 
 def test_a_second_refresh_within_the_hour_is_refused_with_the_time_to_wait(everytab):

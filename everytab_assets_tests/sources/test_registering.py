@@ -84,7 +84,7 @@ def test_removal_ends_the_registrations_that_it_covers_until_it_is_lifted(everyt
     assert listed(everytab) == ["a.test", "nota.test"]
 
 
-@pytest.mark.parametrize("place", ["folder", "bucket"])
+@pytest.mark.parametrize("place", ["folder", pytest.param("bucket", marks=pytest.mark.slow)])
 def test_two_machines_that_write_at_once_lose_nothing(make_workspace, tmp_path, request, place):
     store = f"{request.getfixturevalue('bucket')}/store" if place == "bucket" else str(tmp_path / "store")
     machines = {name: make_workspace(home=tmp_path / name, store=store, lease_s=20) for name in ("laptop", "server")}
