@@ -43,6 +43,7 @@ FIRST = [
     ("  HTTPS://user@Example.COM.:443/a b?c#d ", "example.com"),
     ("<http://www.example.com/>", "www.example.com"),
     ("ｅｘａｍｐｌｅ。ｃｏｍ", "example.com"),
+    ("(“www.example.com”),", "www.example.com"),
     ("onlywww.net", "www.onlywww.net"),
     ("www.cafe.fr", "cafe.fr"),
     ("BÜCHER.de", "xn--bcher-kva.de"),

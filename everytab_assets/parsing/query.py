@@ -11,6 +11,7 @@ LONGEST_QUERY = 300
 # Points are added to a tab's weight, in which ten stand for twice the rank.
 _EXACT_HOST, _TWIN_HOST = 20_000, 10_000
 _WHOLE_WORDS, _SITE_NAME, _PHRASE, _WHOLE_TITLE = 60, 40, 20, 20
+_AROUND_AN_ADDRESS = "().,;!*`“”‘’«» "
 _ADDRESS_MARK = re.compile("[.:。．｡]")
 _NUMERIC = re.compile(r"[0-9.]+|\[.*")
 
@@ -33,7 +34,7 @@ class Query:
     def parse(cls, typed: str) -> "Query":
         text = typed.strip()[:LONGEST_QUERY].encode(errors="replace").decode()
         try:
-            host = normal_host(text)
+            host = normal_host(text.strip(_AROUND_AN_ADDRESS))
         except ValueError:
             host = None
         is_address = bool(host and _ADDRESS_MARK.search(text) and ("." in host or "[" in host))

@@ -41,7 +41,7 @@ def distinct(values: Numbers) -> Numbers:
 
 def places_in_runs(starts: Numbers, length: int) -> Numbers:
     """For each item, how many of its run come before it."""
-    return np.arange(length) - np.repeat(starts, np.diff(starts, append=length))
+    return np.asarray(np.arange(length) - np.repeat(starts, np.diff(starts, append=length)))
 
 
 class Piles:

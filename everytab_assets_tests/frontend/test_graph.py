@@ -11,7 +11,7 @@ from everytab_assets.stages.page.linker import link_script
 from everytab_assets.stages.search_index import graph_files
 from everytab_assets_tests.frontend.chromium import DESKTOP, PHONE
 from everytab_assets_tests.frontend.sites import icon
-from everytab_assets_tests.frontend.wall import tab_of
+from everytab_assets_tests.frontend.wall import serious_violations, tab_of
 from everytab_assets_tests.linked import page as home_page
 from everytab_assets_tests.linked import publish_pages, workspace_in
 from everytab_assets_tests.searchable import HOSTILE
@@ -99,6 +99,7 @@ def test_links_shows_a_tab_among_its_neighbours_and_a_click_expands_one(config, 
     expect(listed(page, "Links to")).to_have_text(["famous.com", "far.com"])
     expect(page.locator("#stage h3")).to_contain_text("<img src=x")
     assert page.evaluate("() => window.breached") is None
+    assert serious_violations(page) == []
 
     page.locator("#stage").get_by_role("button", name="Open").click()
     expect(page.locator("#card-host")).to_have_text("next.com")

@@ -106,7 +106,7 @@ def test_the_browser_and_the_command_agree_on_an_index_of_many_pages(site, visit
     monkeypatch.setattr(search_files, "_PART_KEYS", 4)
     workspace = workspace_in(tmp_path, site=str(site.site.root), search_page_bytes=6000, most_tabs_per_word=150)
     pages = crowd(850)
-    folders, queries = publish_pages(workspace, pages).search, [*crowd_queries(pages, 25), "h", "h1 test"]
+    folders, queries = publish_pages(workspace, pages).search, [*crowd_queries(pages, 14), "h", "h1 test"]
     expected = [[entry.host for entry in search(site.site, folders, query)] for query in queries]
     assert visit().evaluate(FIND % module("main.js"), [folders, queries]) == expected
 

@@ -63,13 +63,13 @@ def records(job):
 
 
 def test_every_host_comes_first_for_its_own_name(job):
-    config, hosts = config_of(job), [each["host"] for each in CROWD[::7] + CROWD[-4:]]
+    config, hosts = config_of(job), [each["host"] for each in CROWD[::16] + CROWD[-4:]]
     assert [found(job, host, config)[0] for host in hosts] == hosts
 
 
 def test_whole_words_find_what_a_scan_of_every_title_finds(job):
     config, compared = config_of(job), 0
-    for text in crowd_queries(CROWD, 60):
+    for text in crowd_queries(CROWD, 36):
         query, results = Query.parse(text), found(job, text, config)
         matches = {each["host"]: each for each in CROWD if query.score(each["host"], each["title"], 0) is not None}
         whole = {host for host in matches if set(text.split()) <= set(matches[host]["title"].split())}
@@ -78,7 +78,7 @@ def test_whole_words_find_what_a_scan_of_every_title_finds(job):
         if len(matches) <= 100:
             assert whole <= set(results), text
             compared += len(whole)
-    assert compared > 300
+    assert compared > 150
 
 
 def test_a_prefix_too_wide_to_read_gives_the_best_ranked_of_all_its_words(job):

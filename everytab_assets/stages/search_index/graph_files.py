@@ -56,7 +56,7 @@ class GraphFiles:
             counts = np.bincount(lists, minlength=2 * len(owners))
             neighbours = pile[places_in_runs(run_starts(lists), len(lists)) < MOST_NEIGHBOURS] & LOW_HALF
             bounds = np.r_[0, counts.clip(max=MOST_NEIGHBOURS).cumsum()]
-            for page, (start, end) in enumerate(pairwise(slots - slots[0]), first_page):
+            for page, (start, end) in enumerate(pairwise(slots - slots[0]), int(first_page)):
                 here = bounds[2 * start : 2 * end + 1]
                 named = neighbours[here[0] : here[-1]]
                 holders.add(np.r_[owners[start:end], named], page)

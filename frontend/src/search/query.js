@@ -8,13 +8,14 @@ import { typedHost } from "./address.js";
 import { bareHost, pieces, readableHost, runs, tabWords, words } from "./words.js";
 
 const LONGEST_QUERY = 300;
+const AROUND_AN_ADDRESS = /^[().,;!*`“”‘’«» ]+|[().,;!*`“”‘’«» ]+$/g;
 // Points are added to a tab's weight, in which ten stand for twice the rank.
 const POINTS = { exactHost: 20000, twinHost: 10000, wholeWords: 60, siteName: 40, phrase: 20, wholeTitle: 20 };
 
 /** @param {string} typed @returns {Query} */
 export function parseQuery(typed) {
   let text = [...typed.trim()].slice(0, LONGEST_QUERY).join("");
-  const host = typedHost(text);
+  const host = typedHost(text.replace(AROUND_AN_ADDRESS, ""));
   const isAddress = host !== null && /[.:。．｡]/.test(text) && /[.[]/.test(host);
   if (isAddress && !/^[\d.]+$|^\[/.test(host)) text = readableHost(bareHost(host));
   const found = runs(text).flatMap(([run, piece], number, all) => {
