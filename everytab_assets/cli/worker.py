@@ -1,5 +1,6 @@
 """A process that `everytab run` keeps for one Dagster run after another. Dagster is imported here alone."""
 
+import gc
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -19,9 +20,12 @@ class Order(NamedTuple):
 
 
 def start(send: Callable[[Event], None]) -> None:
+    gc.disable()  # what is imported lives for ever, so collecting it is wasted time
     from everytab_assets import definitions  # noqa: F401  (while the first run is still being planned)
     from everytab_assets.orchestration import telling
 
+    gc.freeze()
+    gc.enable()
     telling.listener = send
 
 

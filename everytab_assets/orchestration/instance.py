@@ -19,7 +19,7 @@ _STORAGES = {"run_storage": "Runs", "event_log_storage": "Events", "schedule_sto
 def prepare_home(settings: Settings) -> Path:
     """Sets DAGSTER_HOME for this process and its children. A dagster.yaml of the operator's own is left alone."""
     home = Path(os.environ.get("DAGSTER_HOME") or settings.home / "dagster").expanduser().absolute()
-    folder, wanted = Folder(home), (_OURS + yaml.safe_dump(_config(settings), sort_keys=False)).encode()
+    folder, wanted = Folder(home), (_OURS + yaml.safe_dump(_config(settings, home), sort_keys=False)).encode()
     try:
         present = folder.get(_FILE)
         if present != wanted and (not present or present.startswith(_OURS.encode())):
@@ -30,7 +30,7 @@ def prepare_home(settings: Settings) -> Path:
     return home
 
 
-def _config(settings: Settings) -> dict[str, Any]:
+def _config(settings: Settings, home: Path) -> dict[str, Any]:
     config: dict[str, Any] = {
         "telemetry": {"enabled": False},
         "nux": {"enabled": False},
@@ -44,4 +44,7 @@ def _config(settings: Settings) -> dict[str, Any]:
     if settings.database_url:
         module = "everytab_assets.orchestration.postgres_storage"
         config |= {section: {"module": module, "class": name} for section, name in _STORAGES.items()}
+    else:
+        module, folder = "everytab_assets.orchestration.sqlite_storage", str(home / "history" / "runs")
+        config["event_log_storage"] = {"module": module, "class": "Events", "config": {"base_dir": folder}}
     return config | instance_config(settings)
