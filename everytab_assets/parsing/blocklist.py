@@ -48,10 +48,6 @@ class Blocklist:
     def parse(cls, texts: Iterable[bytes]) -> "Blocklist":
         return cls(host for text in texts for host in _listed(text))
 
-    @property
-    def domains(self) -> Iterator[str]:
-        return (name for chunk in self.column.chunks for name in chunk.to_pylist())
-
     def __contains__(self, host: str) -> bool:
         name, hashes = host.removesuffix("."), self._hashes
         while name and hashes:

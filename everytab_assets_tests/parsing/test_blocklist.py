@@ -26,7 +26,7 @@ FORMS = {
 
 @pytest.mark.parametrize("text", FORMS.values(), ids=FORMS)
 def test_a_list_means_the_same_in_any_form(text):
-    assert set(Blocklist.parse([text]).domains) == {"a.test", "b.test"}
+    assert set(Blocklist.parse([text]).column.to_pylist()) == {"a.test", "b.test"}
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "cp1252"])

@@ -110,7 +110,7 @@ def test_an_interrupted_run_goes_on_from_where_it_was(workspace):
 
 def test_decoding_spreads_to_the_cores_that_no_shard_is_using(make_workspace):
     workspace = make_workspace(workers=3)
-    cores = cores_to_use(workspace.settings, look_every_s=0)
+    cores = cores_to_use(workspace, look_every_s=0)
     with workspace.machine_slot():
         assert cores() == 3
         with workspace.machine_slot(), workspace.machine_slot():

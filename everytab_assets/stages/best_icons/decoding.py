@@ -3,17 +3,16 @@
 import hashlib
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 
-from everytab_assets.model.errors import BusyError, EverytabError
-from everytab_assets.model.settings import Settings
+from everytab_assets.model.errors import EverytabError
 from everytab_assets.model.tables.best_icons import DECODED_COLUMNS, BestIconOutcome
 from everytab_assets.parsing.images.icon import Icon, read_icon
 from everytab_assets.stages.framework import Resumable, Task
 from everytab_assets.stages.watched.pool import Casualty, Limits, map_watched
-from everytab_assets.storage.locks import file_lock
 from everytab_assets.storage.packs import read_blobs
+from everytab_assets.storage.workspace import Workspace
 
 DECODING_VERSION = 1
 """Raise it when the same blob gives another row."""
@@ -44,7 +43,7 @@ def decode_blobs(task: Task) -> str:
             ORDER BY pack, pack_offset
         """)
         batches = _batches(_verified(task, read_blobs(task.job.store, places)))
-        with closing(map_watched(decode, batches, limits, cores_to_use(task.settings))) as icons:
+        with closing(map_watched(decode, batches, limits, cores_to_use(task.job.workspace))) as icons:
             for sha256, icon in icons:
                 work.add((sha256, *(_lost(icon) if isinstance(icon, Casualty) else icon)))
     return work.finished
@@ -79,17 +78,14 @@ def _lost(casualty: Casualty) -> Icon:
     return Icon(outcome.value, f"the decoder {casualty.detail}")
 
 
-def cores_to_use(settings: Settings, look_every_s: float = 2) -> Callable[[], int]:
-    """Our own, and those of the machine's idle slots. These are not held, so a shard that wants one never waits."""
+def cores_to_use(workspace: Workspace, look_every_s: float = 2) -> Callable[[], int]:
+    """Our own, and those that no other shard is using."""
     cores, looked_at = 1, time.monotonic()
 
     def count() -> int:
         nonlocal cores, looked_at
         if time.monotonic() - looked_at >= look_every_s:
-            cores, looked_at = 1, time.monotonic()
-            for number in range(settings.workers):
-                with suppress(BusyError), file_lock(settings.home / "slots" / f"{number}.lock", "a slot"):
-                    cores += 1
-        return min(cores, settings.workers)
+            cores, looked_at = 1 + workspace.idle_slots(), time.monotonic()
+        return min(cores, workspace.settings.workers)
 
     return count
