@@ -34,7 +34,8 @@ def measure(quick: bool) -> dict[str, float | str]:
     small, large = (500, 5_000) if quick else (10_000, 100_000)
     few, many = _in_a_worker(_stages, small), _in_a_worker(_stages, large)
     floor = _in_a_worker(_bare_client, small)
-    slow = _in_a_worker(_stages, large // 5, delay_s=0.3)
+    # The last hanging host takes 30 s by itself, so few hosts would measure only that.
+    slow = {} if quick else _slow_web(20_000)
     return {
         f"{small:,} hosts (CPU s)": few["cpu_s"],
         f"{large:,} hosts (CPU s)": many["cpu_s"],
@@ -44,9 +45,17 @@ def measure(quick: bool) -> dict[str, float | str]:
         "icon_resolutions (CPU ms a host)": many["resolving_s"] * 1000 / large,
         "icon_blobs (CPU ms a host)": (many["cpu_s"] - many["resolving_s"]) * 1000 / large,
         "floor: the bare client (CPU ms a host)": floor["cpu_s"] * 1000 / small,
-        "300 ms a reply and a tenth hanging (sites/s)": large // 5 / slow["wall_s"],
-        "300 ms a reply and a tenth hanging, peak (MB)": slow["peak_mb"],
-        "icons of healthy sites lost": few["lost"] + many["lost"] + slow["lost"],
+        "icons lost": few["lost"] + many["lost"],
+        **slow,
+    }
+
+
+def _slow_web(hosts: int) -> Figures:
+    figures = _in_a_worker(_stages, hosts, delay_s=0.3)
+    return {
+        "300 ms a reply and a tenth hanging (sites/s)": hosts / figures["wall_s"],
+        "300 ms a reply and a tenth hanging, peak (MB)": figures["peak_mb"],
+        "300 ms a reply and a tenth hanging, healthy sites' icons lost": figures["lost"],
     }
 
 

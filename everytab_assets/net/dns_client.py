@@ -80,7 +80,7 @@ class DnsClient:
                 self._waiting[number] = asked, answered
                 server = self._servers[turn % len(self._servers)]
                 self._send(server, number + _HEADER + asked + _EDNS)
-                timer = self._loop.call_later(deadline_s * share, _settle, answered, None)
+                timer = self._loop.call_later(deadline_s * share, self._expire, answered)
                 answer: Answer | None = await answered
                 timer.cancel()
                 if answer:
@@ -90,6 +90,11 @@ class DnsClient:
             return None
         finally:
             del self._waiting[number]
+
+    def _expire(self, answered: asyncio.Future[Answer | None]) -> None:
+        for server in list(self._sockets):  # a busy loop runs its timers first, with the answer still unread
+            self._receive(server)
+        _settle(answered, None)
 
     def _send(self, server: tuple[str, int], packet: bytes) -> None:
         with suppress(OSError):  # as good as a lost packet

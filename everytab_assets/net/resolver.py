@@ -109,11 +109,12 @@ class Resolver:
     async def _probe(self) -> bool:
         """Asks for a name that no cache holds: a resolver cut off from the world still answers for the others."""
         names = (self._last_answered, self._last_failed, "com")
-        for top_level in dict.fromkeys(name.rstrip(".").rpartition(".")[2] for name in names):
-            fresh = f"everytab-{secrets.token_hex(6)}.{top_level}"
-            if _is_definite(await self._client.ask(fresh, A, self._settings.dns_deadline_s / 3)):
-                return True
-        return False
+        first, *others = dict.fromkeys(name.rstrip(".").rpartition(".")[2] for name in names)
+        return await self._answers_under(first) or any(await asyncio.gather(*map(self._answers_under, others)))
+
+    async def _answers_under(self, top_level: str) -> bool:
+        fresh = f"everytab-{secrets.token_hex(6)}.{top_level}"
+        return _is_definite(await self._client.ask(fresh, A, self._settings.dns_deadline_s))
 
 
 def resolve_all(

@@ -1,4 +1,5 @@
 import itertools
+import socket
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -158,6 +159,16 @@ def test_a_host_that_keeps_failing_is_given_up(web):
     results = fetch(web, urls, {"most_failures": 4, "per_host": 1})
     assert outcomes(results) == ["server_error"] * 2 + ["host_failing"] * 58
     assert len(icon_times(web)) == 4
+
+
+def test_an_address_that_never_answers_is_given_up_for_all_its_hosts(web):
+    web.put(*(Site(f"s{n}.test") for n in range(10)))
+    # A listener whose queue is full drops further connections without a word.
+    with socket.create_server(("127.0.0.1", 0), backlog=0) as full, socket.create_connection(full.getsockname()):
+        urls = [f"http://s{n}.test:{full.getsockname()[1]}/" for n in range(10)]
+        results = fetch(web, urls, {"connect_s": 0.1, "most_failures": 3, "per_address": 1, "per_host": 1})
+    assert set(outcomes(results)) - {"unreachable"} == {"host_failing"}
+    assert outcomes(results).count("host_failing") >= 7
 
 
 def test_a_backlog_that_outlasts_its_time_is_given_up(web):

@@ -1,4 +1,8 @@
+import asyncio
+import socket
 import struct
+import time
+from contextlib import closing
 
 import pytest
 from hypothesis import given
@@ -7,8 +11,8 @@ from hypothesis import strategies as st
 from everytab_assets.demo import Site
 from everytab_assets.model.errors import EverytabError
 from everytab_assets.model.settings import Settings
-from everytab_assets.net import name_servers, unbound
-from everytab_assets.net.dns_client import A, question, read_answer
+from everytab_assets.net import loop, name_servers, unbound
+from everytab_assets.net.dns_client import A, DnsClient, question, read_answer
 from everytab_assets.net.readiness import check_ready
 from everytab_assets.net.resolver import resolve_all
 from everytab_assets_tests.net.webs import settings_for
@@ -36,6 +40,25 @@ def test_a_name_ends_in_its_outcome(web, name, address, outcome, addresses):
     resolve_all(settings_for(web), [name], lambda _name, resolution: found.append(resolution[:2]))
     assert found == [(outcome, addresses)]
     assert web.lookups.count(name) == 2 or outcome != "resolver_failed"
+
+
+def test_an_answer_that_came_while_we_were_busy_is_no_timeout():
+    async def ask(server):
+        def answer_and_stay_busy():
+            query, client = server.recvfrom(512)
+            server.sendto(query[:2] + packet(ASKED)[2:], client)
+            time.sleep(0.1)
+
+        with closing(DnsClient([server.getsockname()])) as client:
+            asyncio.get_running_loop().call_soon(answer_and_stay_busy)
+            return await client.ask("site.test", A, deadline_s=0.01)
+
+    with socket.socket(type=socket.SOCK_DGRAM) as server:
+        server.bind(("127.0.0.1", 0))
+        assert loop.run(ask(server)) == (0, [])
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):  # it was not asked again
+            server.recv(512)
 
 
 def packet(asked, *records):

@@ -104,7 +104,7 @@ class Uplink:
 
     async def _accepts(self, peer: Peer, tls: bool) -> bool:
         try:
-            async with asyncio.timeout(self._settings.connect_s / 2):
+            async with asyncio.timeout(self._settings.connect_s):
                 transport, _ = await asyncio.get_running_loop().create_connection(
                     asyncio.Protocol,
                     peer.address,
