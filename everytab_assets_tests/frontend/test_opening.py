@@ -40,7 +40,7 @@ def ordinary_page(browser, app_web, tmp_path):
 
 
 def play_the_web(page, html="<h1>Here</h1>"):
-    """Every https site answers with `html`."""
+    """Every https home page answers with `html`."""
     page.context.route("https://**", lambda route: route.fulfill(content_type="text/html", body=html))
 
 

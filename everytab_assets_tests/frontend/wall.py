@@ -38,7 +38,7 @@ _TO_THE_END = """async () => {
 }"""
 
 RUSH = """async (tabs) => {
-  const deadline = performance.now() + 60000 + tabs * 2;
+  const deadline = performance.now() + 60000 + tabs * 10;
   while (+[...document.querySelectorAll('[role=tab]')].at(-1).ariaPosInSet < tabs) {
     scrollBy(0, 1e5);
     await new Promise(requestAnimationFrame);

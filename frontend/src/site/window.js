@@ -110,7 +110,9 @@ export class SiteWindow {
   /** @param {Tab} tab @param {number | null} index */
   #describe(tab, index) {
     const address = document.createElement("span");
-    address.textContent = (tab.scheme === "http" ? "http://" : "") + hostInFull(tab.host);
+    const host = address.appendChild(document.createElement("bdi"));
+    host.dir = "ltr";
+    host.textContent = (tab.scheme === "http" ? "http://" : "") + hostInFull(tab.host);
     this.#element.ariaLabel = tabName(tab);
     byId("site-address").replaceChildren(iconElement(tab), address);
     byId("site-links").hidden = !config().graph;
@@ -133,7 +135,7 @@ export class SiteWindow {
     const room = scrollY + innerHeight - top - MARGIN;
     const tallest = Math.min(size.most, innerHeight - geometry.top - geometry.rowHeight - MARGIN);
     const height = Math.min(Math.max(room, size.least), tallest);
-    const width = Math.min(size.width, geometry.width - MARGIN);
+    const width = Math.min(size.width, geometry.width - 2 * MARGIN);
     const centred = Math.max(MARGIN, Math.min(tab.left + (tab.width - width) / 2, geometry.width - width - MARGIN));
     // A tab at the edge pulls the window out to meet it, and squares that corner.
     const left = Math.round(Math.max(Math.min(centred, tab.left), tab.left + tab.width - width));
