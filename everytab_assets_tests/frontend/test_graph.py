@@ -1,4 +1,5 @@
 import base64
+import itertools
 import shutil
 from urllib.parse import quote
 
@@ -17,6 +18,7 @@ from everytab_assets_tests.linked import publish_pages, workspace_in
 from everytab_assets_tests.searchable import HOSTILE
 
 RED, GREEN = (255, 0, 0), (0, 255, 0)
+CROWD = list(itertools.product(["to", "from"], range(3), range(80)))
 # The middle of what is drawn in a colour, and how many pixels that is; null while the graph moves.
 SPOT = """(colour) => {
   const canvas = document.querySelector('#stage canvas');
@@ -182,3 +184,30 @@ def test_sites_never_overlap_and_the_graph_stops_growing_when_full(new_page):
     }"""
     sites, most, least = new_page().evaluate(script % link_script(packaged("frontend/src") / "graph/web.js"))
     assert 2000 < sites <= most and least > 44
+
+
+@pytest.mark.slow
+def test_a_crowded_view_follows_every_move_between_its_paintings(site, tmp_path, new_page):
+    pages = [home_page(f"{way}{hub}-{n}.com", "", [f"hub{hub}.com"] * (way == "from")) for way, hub, n in CROWD]
+    for hub in range(3):
+        targets = [f"hub{hub + 1}.com", *(f"to{hub}-{n}.com" for n in range(80))]
+        pages.append(home_page(f"hub{hub}.com", "", targets, image=image(RED) if hub == 2 else None))
+    publish_pages(workspace_in(tmp_path, site=str(site.site.root)), pages)
+    page = new_page(reduced_motion="reduce")
+    page.goto(f"{site.url}?host=hub0.com")
+    for hub in (1, 2):
+        listed(page, "Links to").filter(has_text=f"hub{hub}.com").click()
+    expect_sites(page, len(pages))
+    page.get_by_role("button", name="Show all").click()
+    page.get_by_role("button", name="Zoom out").click()
+    start = spot(page, RED)
+    next_frame = f"""async () => {{
+      const canvas = document.querySelector('#stage canvas');
+      canvas.dispatchEvent(new KeyboardEvent('keydown', {{key: 'ArrowLeft'}}));
+      await new Promise(requestAnimationFrame);
+      canvas.dispatchEvent(new KeyboardEvent('keydown', {{key: 'ArrowRight'}}));
+      await new Promise(requestAnimationFrame);
+      canvas.ariaBusy = 'false';
+      return ({SPOT})({list(RED)});
+    }}"""
+    assert page.evaluate(next_frame) == pytest.approx(start, rel=0.02)

@@ -9,21 +9,27 @@ import { Camera } from "./camera.js";
 import { ZOOM_STEP, distance, watchGestures } from "./gestures.js";
 import { Painter, radiusOf } from "./painter.js";
 import { Panel, element } from "./panel.js";
+import { Snapshot } from "./snapshot.js";
 import { MOST_SITES, Web } from "./web.js";
 
 // In this time a glide covers two thirds of what is left.
 const GLIDE_MS = 110;
 const LEAST_TARGET_RADIUS = 14;
+// A fuller view is painted only this often. The frames between slide the last painting, which costs next to nothing.
+const MOST_SITES_A_FRAME = 400;
+const REPAINT_MS = 400;
 
 export class Explorer {
   #camera = new Camera();
   #canvas = element("canvas", { tabIndex: 0, role: "img" });
+  #snapshot = new Snapshot(this.#canvas, this.#camera);
   /** @type {Site | null} */
   #pointed = null;
   /** @type {Site[]} */
   #inView = [];
   #drawing = false;
   #movedAt = 0;
+  #repaintAt = 0;
   #reading = 0;
   #page;
   #linksOf;
@@ -92,6 +98,7 @@ export class Explorer {
   #point(site) {
     if (site === this.#pointed) return;
     this.#pointed = site;
+    this.#repaintAt = 0;
     this.#canvas.classList.toggle("pointing", Boolean(site));
     this.#drawSoon();
   }
@@ -100,6 +107,7 @@ export class Explorer {
   async #choose(site) {
     if (!site) return;
     this.#chosen = site;
+    this.#repaintAt = 0;
     if (site.links) return this.#present("");
     this.#panel.show(site, "Loading its links…");
     this.#drawSoon();
@@ -133,17 +141,22 @@ export class Explorer {
       this.#drawing = false;
       if (this.#signal.aborted) return;
       const share = reducedMotion.matches ? 1 : 1 - Math.exp(-(this.#movedAt ? now - this.#movedAt : 16) / GLIDE_MS);
-      const moving = [this.#web.glide(share), this.#camera.glide(share)].includes(true);
+      const rearranged = this.#web.glide(share);
+      const sliding = !rearranged && this.#inView.length > MOST_SITES_A_FRAME && now < this.#repaintAt;
+      const moving = this.#camera.glide(share) || rearranged || sliding;
       this.#movedAt = moving ? now : 0;
       const ariaLabel = `A graph of ${counted(this.#web.sites.size, "site")}. Arrow keys move it; plus and minus zoom.`;
       Object.assign(this.#canvas, { ariaLabel, ariaBusy: String(moving) });
-      this.#paint();
+      if (sliding) this.#snapshot.slide();
+      else this.#paint();
       if (moving) this.#drawSoon();
     });
   }
 
   #paint() {
     this.#inView = this.#painter.paint([...this.#web.sites.values()], this.#chosen, this.#pointed);
+    this.#snapshot.painted();
+    this.#repaintAt = performance.now() + REPAINT_MS;
     this.#readTabs();
   }
 

@@ -44,11 +44,12 @@ export function ringDistance(a, b) {
 }
 
 /**
- * The free place nearest to `near` for a cluster of this radius.
- * @param {Cluster[]} clusters @param {Point} near @param {number} radius
+ * A free place for a cluster of this radius: near its hub, but drawn to the origin, so that a long walk curls up.
+ * @param {Cluster[]} clusters @param {Point} hub @param {number} radius
  * @returns {Point}
  */
-export function freePlace(clusters, near, radius) {
+export function freePlace(clusters, hub, radius) {
+  const near = { x: hub.x * 0.6, y: hub.y * 0.6 };
   for (let distance = 0; ; distance += 40 + distance / 20) {
     for (let turn = 0; turn < TRIES_A_RING; turn++) {
       const angle = (turn * 2 * Math.PI) / TRIES_A_RING;
