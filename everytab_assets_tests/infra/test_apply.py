@@ -78,23 +78,28 @@ def test_scanning_comes_and_goes_while_the_site_and_the_data_stay(tmp_path, moto
     check_scanning(aws, outputs)
     check_a_wake(aws, Machine(tmp_path / "machine", tool("aws"), machine_environment(aws) | only_moto(moto)))
 
-    assert tofu.plan(**ON, full_crawl=True) == {"module.scanning[0].aws_ssm_parameter.settings": ["update"]}
+    assert tofu.would_delete(**ON, full_crawl=True, stay_awake=True) == set()
     (tofu.folder / "everytab.tar.gz").write_bytes(b"another version")
-    replaced = {address.split(".", 2)[2] for address, actions in tofu.plan(**ON).items() if "delete" in actions}
-    assert replaced == {"aws_instance.machine", "aws_s3_object.archive"}
+    assert tofu.would_delete(**ON) == {"aws_instance.machine", "aws_s3_object.archive"}
 
     for bucket in (store, site):
         aws.s3.put_object(Bucket=bucket, Key="kept", Body=b"data")
     aws.rds.start_db_instance(DBInstanceIdentifier=outputs["database"])
     assert tofu.apply(**domain) == {"url": "https://tabs.example.com/", "environment": outputs["environment"]}
     assert aws.machines() == aws.databases() == aws.scheduler.list_schedules()["Schedules"] == []
-    assert aws.ec2.describe_volumes()["Volumes"] == aws.ssm.describe_parameters()["Parameters"] == []
+    assert aws.ec2.describe_volumes()["Volumes"] == aws.ssm.get_parameters_by_path(Path="/everytab")["Parameters"] == []
     assert len(aws.rds.describe_db_snapshots(SnapshotType="manual")["DBSnapshots"]) == 1
     assert [aws.s3.get_object(Bucket=bucket, Key="kept")["Body"].read() for bucket in (store, site)] == [b"data"] * 2
     config = check_hosting(aws, settings.cloudfront_distribution, store, site)
     assert config["Aliases"]["Items"] == ["tabs.example.com"]
     records = aws.route53.list_resource_record_sets(HostedZoneId=zone)["ResourceRecordSets"]
     assert {record["Type"] for record in records if record["Name"] == "tabs.example.com."} == {"A", "AAAA"}
+
+    assert "BucketNotEmpty" in tofu.run("destroy", "-auto-approve", "-refresh=false", check=False).stderr
+    for bucket in (store, site):
+        aws.s3.delete_object(Bucket=bucket, Key="kept")
+    tofu.run("destroy", "-auto-approve", "-refresh=false")
+    assert aws.s3.list_buckets()["Buckets"] == []
 
 
 def check_hosting(aws, distribution_id, store, site):

@@ -39,7 +39,8 @@ class Tofu:
         local = shutil.ignore_patterns(".terraform*", "*.tfstate*", "*.tfvars", "*.tar.gz")
         shutil.copytree(ROOT / "infra", self.folder, ignore=local)
         (self.folder / "everytab.tar.gz").write_bytes(b"the product")
-        (self.folder / "moto_override.tf").write_text('provider "aws" {\n  s3_use_path_style = true\n}\n')
+        for_moto = {"provider": {"aws": {"s3_use_path_style": True, "max_retries": 2}}}
+        (self.folder / "moto_override.tf.json").write_text(json.dumps(for_moto))
         self._environment = os.environ | only_moto(moto_url) | {"TF_CLI_CONFIG_FILE": os.devnull}
         # conda-forge files the provider under Terraform's registry, and OpenTofu looks under its own.
         plugins = folder / "plugins"
@@ -69,11 +70,9 @@ class Tofu:
         self.run("apply", "-auto-approve")
         return {name: output["value"] for name, output in json.loads(self.run("output", "-json").stdout).items()}
 
-    def plan(self, **variables):
-        """What would change, from the state alone: the actions by address."""
+    def would_delete(self, **variables):
+        """Updates say nothing here: moto forgets some arguments, so there are always some."""
         self.set(**variables)
         self.run("plan", "-refresh=false", "-out=plan")
         changes = json.loads(self.run("show", "-json", "plan").stdout)["resource_changes"]
-        return {
-            each["address"]: each["change"]["actions"] for each in changes if each["change"]["actions"] != ["no-op"]
-        }
+        return {f"{each['type']}.{each['name']}" for each in changes if "delete" in each["change"]["actions"]}

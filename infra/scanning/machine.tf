@@ -91,9 +91,9 @@ resource "aws_instance" "machine" {
     encrypted   = true
   }
 
-  # A newer image is no reason to end a crawl. The architecture is in user_data, so a change of that still replaces it.
+  # A newer image or template is no reason to end a crawl. Another architecture still replaces it, through user_data.
   lifecycle {
-    ignore_changes = [ami]
+    ignore_changes = [ami, launch_template]
   }
 
   # It starts work as soon as it boots.

@@ -54,7 +54,8 @@ def as_lines(estimate: Estimate) -> Iterator[str]:
     yield _row("Stage", "Time", "CPU", "Requests", "Limited by")
     for stage in estimate.stages:
         requests = f"{stage.work.requests:,.0f}" if stage.work.requests else ""
-        yield _row(stage.work.asset, *map(human_duration, (stage.seconds, stage.work.cpu_s)), requests, stage.limit)
+        time, cpu = human_duration(stage.seconds), human_duration(stage.work.cpu_s)
+        yield _row(stage.work.asset, time, cpu, requests, stage.limit)
     workers = f"{estimate.workers} worker{'s' * (estimate.workers > 1)}"
     yield _row(f"All, on {workers}", human_duration(estimate.seconds), human_duration(estimate.cpu_s))
     yield ""
