@@ -13,13 +13,15 @@ from everytab_assets.parsing.sniff import sniff
 from everytab_assets.stages.framework import Output, Resumable, Stage, Task
 from everytab_assets.stages.framework.exclusions import create_excluded, exclusions_digest, load_blocklist
 from everytab_assets.stages.framework.renewals import create_renewed, last_renewal
+from everytab_assets.stages.framework.task import Spool
+from everytab_assets.storage.partition import parquet_sql
 
 _ACCEPT = "image/png,image/x-icon,image/svg+xml,image/*;q=0.8,*/*;q=0.5"
 _SETTINGS = ("allow_networks", "most_icon_bytes", "most_redirects")
 
 # A name that our resolver failed on gets its second try here.
 _URLS = """
-    SELECT url, position, host, icon_host, addresses, names.outcome AS name_outcome, names.detail AS name_detail,
+    SELECT url, position, host, icon_host, names.outcome AS name_outcome, names.detail AS name_detail,
            coalesce(names.outcome IN ('ok', 'resolver_failed'), true) AS is_wanted
     FROM icons LEFT JOIN icon_resolutions names USING (icon_host) WHERE icons.outcome = 'ok'
 """
@@ -27,13 +29,14 @@ _REDIRECT_HOST = r"rtrim(regexp_extract(redirected_to, '^https?://(\[[^\]]*\]|[^
 
 
 def download_icons(task: Task) -> Output:
-    task.db.execute(f"CREATE VIEW candidates AS {_URLS}")
+    _view_on_disk(task, "candidates", _URLS)
+    _view_on_disk(task, "wanted", "SELECT DISTINCT url FROM candidates WHERE is_wanted")
     create_renewed(task)
-    wanted = "SELECT DISTINCT url FROM candidates WHERE is_wanted"
-    with Resumable(task, wanted, key="url", reusable=_reusable(task), packs=True) as work:
+    with Resumable(task, "FROM wanted", key="url", reusable=_reusable(task), packs=True) as work:
+        _view_on_disk(task, "pending", work.pending)
         _store_data_uris(task, work)
         _download(task, work)
-    task.db.execute(f"CREATE VIEW downloads AS {work.finished}")
+    _view_on_disk(task, "downloads", work.finished)
     redirect_hosts = f"SELECT DISTINCT {_REDIRECT_HOST} FROM downloads WHERE redirected_to IS NOT NULL"
     create_excluded(task.db, task.job.workspace, redirect_hosts)
     return Output(f"""
@@ -44,6 +47,11 @@ def download_icons(task: Task) -> Output:
         UNION ALL BY NAME
         SELECT DISTINCT url, name_outcome AS outcome, name_detail AS detail FROM candidates WHERE NOT is_wanted
     """)
+
+
+def _view_on_disk(task: Task, name: str, query: str) -> None:
+    """Step by step, since several joins and sorts of a whole shard in one query outgrow DuckDB's memory."""
+    task.db.execute(f"CREATE VIEW {name} AS FROM {parquet_sql([task.spool(query).path])}")
 
 
 def _reusable(task: Task) -> str:
@@ -65,7 +73,7 @@ def _reusable(task: Task) -> str:
 
 def _store_data_uris(task: Task, work: Resumable) -> None:
     most_bytes = task.settings.most_icon_bytes
-    for (url,) in task.spool(f"SELECT url FROM ({work.pending}) WHERE url ILIKE 'data:%'"):
+    for (url,) in task.spool("SELECT url FROM pending WHERE url ILIKE 'data:%'"):
         try:
             blob = decode_data_uri(url)
         except ValueError:
@@ -86,7 +94,7 @@ def _download(task: Task, work: Resumable) -> None:
         else:
             _lose(work, url, redirected_to, fetched.outcome, fetched.detail)
 
-    if not (queue := task.spool(_queue(work.pending))):
+    if not (queue := _queue(task)):
         return
     fetch_all(
         task.settings,
@@ -103,20 +111,25 @@ def _download(task: Task, work: Resumable) -> None:
     )
 
 
-def _queue(pending: str) -> str:
+def _queue(task: Task) -> Spool:
     """A site's URLs together, and the sites shuffled. A CDN's come in small lots, from the start to the end."""
-    domain = r"regexp_extract({}, '[^.]*\.?[^.]*$')"
-    return f"""
-        WITH urls AS (
-            SELECT url, any_value(icon_host) AS icon_host, min(position) AS position, min(host) AS host
-            FROM candidates SEMI JOIN ({pending}) USING (url) WHERE icon_host IS NOT NULL GROUP BY url
-        ), lots AS (
-            SELECT *, (row_number() OVER (PARTITION BY icon_host ORDER BY position, url) - 1) AS place FROM urls
-        )
-        SELECT url, addresses, {domain.format("host")} != {domain.format("icon_host")} OR place >= {MOST_URLS_PER_VISIT}
-        FROM lots LEFT JOIN icon_resolutions USING (icon_host)
-        ORDER BY hash(icon_host, place // {MOST_URLS_PER_VISIT}), split_part(url, '/', 1), place
+    domain = "string_split({}, '.')[-2:]"
+    urls = f"""
+        SELECT url, icon_host, min(position) AS position,
+               bool_or(host != icon_host AND {domain.format("host")} != {domain.format("icon_host")}) AS is_foreign
+        FROM candidates WHERE icon_host IS NOT NULL GROUP BY url, icon_host
     """
+    _view_on_disk(task, "urls", urls)
+    _view_on_disk(task, "pending_urls", "FROM urls SEMI JOIN pending USING (url)")
+    place = "row_number() OVER (PARTITION BY icon_host ORDER BY position) - 1"
+    _view_on_disk(task, "placed", f"SELECT *, {place} AS place FROM pending_urls")
+    _view_on_disk(
+        task, "addressed", "SELECT placed.*, addresses FROM placed LEFT JOIN icon_resolutions USING (icon_host)"
+    )
+    return task.spool(f"""
+        SELECT url, addresses, is_foreign OR place >= {MOST_URLS_PER_VISIT} FROM addressed
+        ORDER BY hash(icon_host, place // {MOST_URLS_PER_VISIT}), url LIKE 'https:%', place
+    """)
 
 
 def _answered_before(task: Task) -> Iterator[Job]:
@@ -125,8 +138,10 @@ def _answered_before(task: Task) -> Iterator[Job]:
         WITH worked AS (
             SELECT url FROM (FROM journaled UNION ALL FROM earlier)
             WHERE outcome IN ('ok', 'not_found') AND redirected_to IS NULL AND url NOT ILIKE 'data:%' LIMIT 1000
+        ), addressed_before AS (
+            FROM (FROM urls SEMI JOIN worked USING (url) LIMIT 1000) JOIN icon_resolutions USING (icon_host)
         )
-        SELECT max(url), addresses FROM candidates SEMI JOIN worked USING (url)
+        SELECT max(url), addresses FROM addressed_before
         WHERE addresses IS NOT NULL GROUP BY addresses LIMIT {MOST_WITNESSES}
     """).fetchall()
     return (Job(url, tuple(addresses)) for url, addresses in rows)
