@@ -12,9 +12,11 @@ from playwright.sync_api import Browser
 from benchmarks.linked_web import store_web, word
 from benchmarks.ranks import materialize_alone
 from everytab_assets.model.tables import HOST_TITLES
+from everytab_assets.parsing.query import Query
 from everytab_assets.stages import host_links, host_ranks, site, tab_bundles
 from everytab_assets.stages.framework import Job
 from everytab_assets.storage.partition import open_table
+from everytab_assets.storage.search_reader import SearchIndex
 from everytab_assets_tests.frontend.chromium import launch_chromium
 from everytab_assets_tests.frontend.sites import ServedSite, served_site
 from everytab_assets_tests.linked import config_of, run_stages, show, workspace_in
@@ -45,7 +47,7 @@ def measure(quick: bool) -> dict[str, float | str]:
     for hosts in (10_000,) if quick else (100_000, 1_000_000):
         with tempfile.TemporaryDirectory() as home:
             job, built = build(Path(home), hosts)
-            found = built | first_results(job, 1 if quick else 5)
+            found = built | first_results(job, 1 if quick else 5) | first_pages(job, 20 if quick else 200)
             figures |= {f"{hosts:,} hosts: {label}": value for label, value in found.items()}
     return figures
 
@@ -74,7 +76,17 @@ def first_results(job: Job, each: int) -> dict[str, float | str]:
             figures[f"{kind}, most requests"] = max(visit["requests"] for visit in visits)
             figures[f"{kind}, most (KB)"] = max(visit["kb"] for visit in visits)
             figures[f"{kind}, median (ms)"] = statistics.median(visit["ms"] for visit in visits)
+            figures[f"{kind}, main thread (CPU ms)"] = statistics.median(visit["cpu_ms"] for visit in visits)
     return figures
+
+
+def first_pages(job: Job, count: int) -> dict[str, float | str]:
+    """A pair of words needs a fifth request if no tab in the first page of the rarer has the other too."""
+    index, answered = SearchIndex(job.workspace.site, config_of(job).search[0]), 0
+    for query in map(Query.parse, _queries(job, count)["two words of a title"]):
+        entries = next(index.pages(query, lambda: False))
+        answered += any(query.score(entry.host, entry.title, 0) is not None for entry in entries)
+    return {"two words of a title with a result in the first page (%)": 100 * answered / count}
 
 
 def _queries(job: Job, each: int) -> dict[str, list[str]]:
@@ -99,7 +111,10 @@ def _first_result(browser: Browser, server: ServedSite, query: str) -> dict[str,
         tools = context.new_cdp_session(page)
         tools.send("Network.enable")
         tools.send("Network.emulateNetworkConditions", SLOW_LINK)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
         visit = dict(page.evaluate(_FIRST_RESULT, query))
+        metrics = tools.send("Performance.getMetrics")["metrics"]
+        visit["cpu_ms"] = 1000 * next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
         if not visit["results"]:
             raise RuntimeError(f"{query!r} found nothing.")
         return visit

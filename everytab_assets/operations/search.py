@@ -3,6 +3,7 @@
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import chain
 
 from everytab_assets.model.errors import EverytabError
 from everytab_assets.operations.serve import require_site
@@ -49,7 +50,7 @@ def search(site: Location, folders: list[str], text: str) -> list[Entry]:
 
 def _matches(index: SearchIndex, query: Query) -> list[tuple[int, Entry]]:
     matches: dict[str, tuple[int, Entry]] = {}
-    for entry in index.entries(query, lambda: len(matches) >= MOST_RESULTS):
+    for entry in chain.from_iterable(index.pages(query, lambda: len(matches) >= MOST_RESULTS)):
         if (score := query.score(entry.host, entry.title, entry.weight)) is not None:
             matches[entry.host] = score, entry
     return list(matches.values())

@@ -35,7 +35,7 @@ def run_starts(values: Numbers) -> Numbers:
 
 def distinct(values: Numbers) -> Numbers:
     """Sorted. Several times faster than `np.unique`, which hashes."""
-    ordered = np.sort(values)
+    ordered: Numbers = np.sort(values)
     return ordered[run_starts(ordered)]
 
 

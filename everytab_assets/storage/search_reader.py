@@ -26,7 +26,6 @@ class Entry(NamedTuple):
     weight: int
     bundle: str
     offset: int
-    length: int
 
 
 class SearchIndex:
@@ -38,16 +37,18 @@ class SearchIndex:
             raise NewerFormatError(f"{site}/{folder}", self._root["format"], EXTRAS_FORMAT)
         self._common: dict[str, int] = dict(self._root["common"])
 
-    def entries(self, query: Query, enough: Callable[[], bool]) -> Iterator[Entry]:
-        """Those of the pages that may hold matches, the likeliest page first."""
+    def pages(self, query: Query, enough: Callable[[], bool]) -> Iterator[list[Entry]]:
+        """The entries of each page that may hold matches, the likeliest page first."""
         read: set[int] = set()
-        for page in self._pages(query, lambda: enough() or len(read) >= MOST_PAGES):
+        for page in self._page_numbers(query, lambda: enough() or len(read) >= MOST_PAGES):
             if page not in read:
                 read.add(page)
-                for host, folder, bundle, offset, length, title, weight, *_ in self._read(page_key(self._folder, page)):
-                    yield Entry(host, title, weight, bundle_key(self._root["folders"][folder], bundle), offset, length)
+                yield [
+                    Entry(host, title, weight, bundle_key(self._root["folders"][folder], bundle), offset)
+                    for host, folder, bundle, offset, _, title, weight, *_ in self._read(page_key(self._folder, page))
+                ]
 
-    def _pages(self, query: Query, enough: Callable[[], bool]) -> Iterator[int]:
+    def _page_numbers(self, query: Query, enough: Callable[[], bool]) -> Iterator[int]:
         if query.host and query.is_address:
             yield from self._span(host_term(query.host))
         # Every match is in the rarest word's list, unless that was cut short. Then the next rarest may have more.

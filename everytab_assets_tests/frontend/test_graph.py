@@ -199,15 +199,16 @@ def test_a_crowded_view_follows_every_move_between_its_paintings(site, tmp_path,
         listed(page, "Links to").filter(has_text=f"hub{hub}.com").click()
     expect_sites(page, len(pages))
     page.get_by_role("button", name="Show all").click()
-    page.get_by_role("button", name="Zoom out").click()
+    page.get_by_role("button", name="Zoom out").click(click_count=2)
     start = spot(page, RED)
     next_frame = f"""async () => {{
       const canvas = document.querySelector('#stage canvas');
       canvas.dispatchEvent(new KeyboardEvent('keydown', {{key: 'ArrowLeft'}}));
       await new Promise(requestAnimationFrame);
-      canvas.dispatchEvent(new KeyboardEvent('keydown', {{key: 'ArrowRight'}}));
+      canvas.dispatchEvent(new KeyboardEvent('keydown', {{key: 'ArrowUp'}}));
       await new Promise(requestAnimationFrame);
       canvas.ariaBusy = 'false';
       return ({SPOT})({list(RED)});
     }}"""
-    assert page.evaluate(next_frame) == pytest.approx(start, rel=0.02)
+    moved = page.evaluate(next_frame)
+    assert (moved["x"] - start["x"], moved["y"] - start["y"]) == pytest.approx((80, 80), abs=2)

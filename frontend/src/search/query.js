@@ -5,7 +5,7 @@
  * @typedef {{host: string | null, isAddress: boolean, words: Word[], phrase: string}} Query
  */
 import { typedHost } from "./address.js";
-import { bareHost, pieces, readableHost, runs, tabWords, words } from "./words.js";
+import { bareHost, phraseOf, pieces, readableHost, runs, tabWords, words } from "./words.js";
 
 const LONGEST_QUERY = 300;
 const AROUND_AN_ADDRESS = /^[().,;!*`“”‘’«» ]+|[().,;!*`“”‘’«» ]+$/g;
@@ -45,11 +45,4 @@ export function score(query, { host, title, weight }) {
     points += POINTS.phrase + Math.floor((POINTS.wholeTitle * Math.min(query.words.length, count)) / count);
   }
   return points;
-}
-
-/** @param {string} text */
-function phraseOf(text) {
-  return runs(text)
-    .map(([run]) => run)
-    .join(" ");
 }

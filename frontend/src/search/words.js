@@ -8,7 +8,8 @@ const DROPPED =
 /** @type {Record<string, string>} */
 const PLAIN = { ß: "ss", æ: "ae", œ: "oe", þ: "th", ø: "o", đ: "d", ð: "d", ł: "l", ı: "i", ς: "σ" };
 const NOT_PLAIN = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
-const ASCII = /^[ -~]*$/;
+// Most text needs no folding but of case, and a page has thousands of titles.
+const NOT_SIMPLE = new RegExp(`[^ -~]|\\w{${LONGEST_WORD + 1}}`);
 const POSSESSIVE = /['’]s(?![a-z])/gi;
 const PAIRED = "\\u3005-\\u3007\\u3040-\\u30ff\\u3400-\\u9fff\\uac00-\\ud7af\\u{20000}-\\u{3ffff}";
 const TRIPLED = "\\u0e00-\\u0eff\\u1000-\\u109f\\u1780-\\u17ff";
@@ -20,7 +21,6 @@ const RUN = new RegExp(`([${PAIRED}]+)|([${TRIPLED}]+)|[^ ${PAIRED}${TRIPLED}]+`
  * @returns {[string, number][]}
  */
 export function runs(text) {
-  if (ASCII.test(text)) return (text.toLowerCase().match(/[a-z\d]+/g) ?? []).map((run) => [run.slice(0, LONGEST_WORD), 0]);
   const folded = text
     .replace(/[™℠]/g, " ")
     .normalize("NFKD")
@@ -39,14 +39,20 @@ export function pieces(run, length) {
   return [...run].map((_, start, letters) => letters.slice(start, start + length).join(""));
 }
 
-/** @param {string} text */
+/** @param {string} text @returns {string[]} */
 export function words(text) {
+  if (!NOT_SIMPLE.test(text)) return text.toLowerCase().match(/[a-z\d]+/g) ?? [];
   const found = [];
   for (const [run, piece] of runs(text)) {
     if (piece) found.push(...pieces(run, piece));
     else found.push(run);
   }
   return found;
+}
+
+/** The runs with spaces between. @param {string} text */
+export function phraseOf(text) {
+  return (NOT_SIMPLE.test(text) ? runs(text).map(([run]) => run) : words(text)).join(" ");
 }
 
 /** With repeats. @param {string} host @param {string} title */
@@ -63,6 +69,7 @@ export function bareHost(host) {
 
 /** @param {string} host */
 export function readableHost(host) {
+  if (!host.includes("xn--")) return host;
   return host.replace(/(^|\.)xn--([^.]+)/g, (label, dot, encoded) => {
     const decoded = decodePunycode(encoded);
     return decoded ? dot + decoded : label;
