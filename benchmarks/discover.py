@@ -82,7 +82,7 @@ def commands_against(sites: list[Site]) -> Iterator[Commands]:
 
 
 def measure(quick: bool) -> dict[str, float | str]:
-    pages = 2_000 if quick else 20_000
+    pages = 1_000 if quick else 10_000
     with commands_against(linked_sites(pages + 1)) as everytab:
         everytab("sites", "add", "site-0.test")
         everytab("run", "--crawl", "own", search="false")

@@ -11,7 +11,7 @@ _FULL = 250_000
 
 
 def measure(quick: bool) -> dict[str, float | str]:
-    return _writes(_FULL // 10 if quick else _FULL) | _refreshes(500 if quick else 10_000)
+    return _writes(_FULL // 10 if quick else _FULL) | _refreshes(500 if quick else 5_000)
 
 
 def _writes(count: int) -> dict[str, float | str]:

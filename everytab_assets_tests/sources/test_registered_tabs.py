@@ -1,3 +1,4 @@
+import gzip
 import json
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -166,7 +167,7 @@ def test_an_opt_out_or_a_removal_takes_the_older_tab_along(crawled):
 
 @pytest.mark.slow
 def test_the_installed_commands_take_a_registered_site_to_the_wall_and_back(crawled, tmp_path):
-    product = Product(tmp_path, crawled.web)
+    product = Product(tmp_path, crawled.web, search=True)
     crawled.web.put(replace(CRAWLED[0], title="Newer"))
     product("sites", "add", MINE.host, CRAWLED[0].host)
     assert "mine.test is already registered" in product("sites", "add", "https://MINE.test/", status=1).stderr
@@ -192,6 +193,20 @@ def test_a_refresh_does_not_undo_a_rollback(crawled, tmp_path):
     crawled("rollback")
     assert "follow with its next release" in crawled("sites", "refresh", MINE.host).stdout
     assert crawled.tabs().keys() == {site.host for site in (*CRAWLED, MINE)}
+
+
+def test_a_warc_file_goes_once_most_of_its_pages_are_replaced(everytab):
+    store = everytab.workspace.store
+    everytab.configure(registered_stale_h=0)
+    everytab("sites", "add", MINE.host, *(site.host for site in CRAWLED))
+    for day in range(2):
+        everytab.web.put(MINE, *(replace(site, title=f"Day {day}") for site in CRAWLED))
+        everytab("sites", "refresh")
+    warcs = [store.get(key) for key in store.sizes("sources") if key.endswith(".warc.gz")]
+    assert sum(gzip.decompress(warc).count(b"WARC/1.0") for warc in warcs) == 7
+    everytab.configure(registered_stale_h=20)
+    everytab.run("own")
+    assert everytab.titles() == {site.host: "Day 1" for site in CRAWLED} | {MINE.host: MINE.title}
 
 
 def test_a_second_refresh_within_the_hour_is_refused_with_the_time_to_wait(everytab):

@@ -5,20 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from pathlib import Path
 from time import time as now
-
-import pyarrow.parquet as pq
 
 from everytab_assets.model.build import OWN_CRAWL
 from everytab_assets.model.tables.fetch_outcome import FetchOutcome
 from everytab_assets.net.readiness import check_ready
 from everytab_assets.operations.home_pages import Note, Visit, visit_all
+from everytab_assets.operations.registered.indexing import update_index
 from everytab_assets.parsing.page import Page
 from everytab_assets.stages.framework.runner import naming_our_faults
-from everytab_assets.storage.crawl_writer import Entry, WarcWriter, write_index
-from everytab_assets.storage.own_crawls import move_files_in, read_path_list, source_key, store_path_list
-from everytab_assets.storage.registry import Check, Registry, Site, change_registry, has_registry, read_registry
+from everytab_assets.storage.crawl_writer import Entry, WarcWriter
+from everytab_assets.storage.own_crawls import move_files_in
+from everytab_assets.storage.registry import Check, Site, change_registry, has_registry, read_registry
 from everytab_assets.storage.registry.sites import DAY_S, HOUR_S
 from everytab_assets.storage.workspace import Workspace
 
@@ -26,7 +24,6 @@ CHANGED, UNCHANGED = "changed", "unchanged"
 
 _BATCH = 20_000  # The registry is saved after each: what a kill costs.
 _TOO_FEW_TO_QUEUE = 10  # So that a refresh is fetched at once, even while a crawl has all the workers.
-_ROWS_PER_GROUP = 20_000
 _WAIT_S = 2 * 3600
 # These say that the page is not ours to show, so they get no days of grace.
 _WITHDRAWING = (FetchOutcome.robots_disallowed, FetchOutcome.blocked)
@@ -50,7 +47,7 @@ def fetch_sites(workspace: Workspace, sites: Sequence[Site], note: Note) -> Coun
         for start in range(0, len(sites), _BATCH):
             note(f"Fetching registered sites {start + 1:,} to {min(start + _BATCH, len(sites)):,} of {len(sites):,}")
             counts += _fetch_batch(workspace, {site.host: site for site in sites[start : start + _BATCH]}, note)
-        _update_index(workspace)
+        update_index(workspace)
     return counts
 
 
@@ -109,30 +106,3 @@ def _fetch_batch(workspace: Workspace, sites: dict[str, Site], note: Note) -> Co
 
 def _is_past_grace(site: Site, check: Check, grace_s: float) -> bool:
     return check.outcome in _WITHDRAWING or check.began - (site.confirmed or 0) >= grace_s
-
-
-def _update_index(workspace: Workspace) -> None:
-    store = workspace.store
-    with read_registry(store) as registry:
-        if not registry.index_is_stale():
-            return
-    with change_registry(workspace) as registry, workspace.scratch() as root:
-        unused = _replace_index(workspace, registry, root)
-        registry.note_indexed()
-    store.delete(map(source_key, unused))
-
-
-def _replace_index(workspace: Workspace, registry: Registry, root: Path) -> set[str]:
-    """Gives the files that only the index before needed. One that no index names yet may be another fetch's."""
-    store, entries = workspace.store, list(registry.entries())
-    before = set(read_path_list(store, OWN_CRAWL) or [])
-    for key in list(before):
-        named = pq.ParquetFile(store.local_path(source_key(key))).read(["warc_filename"])
-        before.update(named.column(0).unique().to_pylist())
-    keys = [
-        write_index(root, OWN_CRAWL, entries[start : start + _ROWS_PER_GROUP], _ROWS_PER_GROUP)
-        for start in range(0, max(len(entries), 1), _ROWS_PER_GROUP)
-    ]
-    move_files_in(store, root, keys)
-    store_path_list(store, OWN_CRAWL, keys)
-    return before - {*keys, *(entry.filename for entry in entries)}

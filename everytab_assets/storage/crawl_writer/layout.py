@@ -44,13 +44,15 @@ class WarcWriter:
 
     def add(self, capture: Capture, record: bytes | None = None) -> None:
         """`record` stands in for the capture's own bytes, which is how the demo damages one."""
-        record = capture.record() if record is None else record
+        self.add_record(Entry.of(capture, "", 0, 0), capture.record() if record is None else record)
+
+    def add_record(self, entry: Entry, record: bytes) -> None:
         if self._file is None:
             (self._root / self._folder).mkdir(parents=True, exist_ok=True)
             self._file = (self._root / self._folder / f".{uuid.uuid4().hex}").open("wb")
         self._file.write(record)
         self._hash.update(record)
-        self.entries.append(Entry.of(capture, "", self.size, len(record)))
+        self.entries.append(entry._replace(offset=self.size, length=len(record)))
         self.size += len(record)
 
     @property

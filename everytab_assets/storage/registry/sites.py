@@ -108,9 +108,12 @@ class Registry:
         return self._sql(statement, check._asdict()).rowcount > 0
 
     def keep_page(self, host: str, title: str, fingerprint: str, entry: Entry) -> None:
+        self._sql("UPDATE sites SET title = ?, fingerprint = ? WHERE host = ?", [title, fingerprint, host])
+        self.place_page(host, entry)
+
+    def place_page(self, host: str, entry: Entry) -> None:
         stored = json.dumps([entry.url, entry.time.timestamp(), *entry[2:]], separators=(",", ":"))
-        statement = "UPDATE sites SET title = ?, fingerprint = ?, entry = ? WHERE host = ?"
-        self._sql(statement, [title, fingerprint, stored, host])
+        self._sql("UPDATE sites SET entry = ? WHERE host = ?", [stored, host])
         self._mark_index_stale()
 
     def renew(self, hosts: Iterable[str]) -> None:
@@ -129,10 +132,10 @@ class Registry:
         self._sql("UPDATE sites SET title = NULL, fingerprint = NULL, entry = NULL WHERE host = ?", [host])
         self._mark_index_stale()
 
-    def entries(self) -> Iterator[Entry]:
-        for (stored,) in self._sql("SELECT entry FROM sites WHERE entry IS NOT NULL ORDER BY host"):
+    def entries(self) -> Iterator[tuple[str, Entry]]:
+        for host, stored in self._sql("SELECT host, entry FROM sites WHERE entry IS NOT NULL ORDER BY host"):
             url, time, *rest = json.loads(stored)
-            yield Entry(url, datetime.fromtimestamp(time, UTC), *rest)
+            yield host, Entry(url, datetime.fromtimestamp(time, UTC), *rest)
 
     def confirmations(self) -> dict[str, float]:
         """When each kept page was last seen to be the live one."""
