@@ -10,6 +10,7 @@ from everytab_assets.demo.web import LoopbackWeb
 from everytab_assets.model.errors import EverytabError
 from everytab_assets.storage.locks import file_lock
 
+DEMO_CRAWL = "demo"
 _MARK = "demo.lock"
 
 
@@ -20,5 +21,5 @@ def demo_world(folder: Path, sites: int) -> Iterator[dict[str, str]]:
         raise EverytabError(f"{folder} holds files that are not the demo's. Give it a --folder of its own.")
     with file_lock(folder / _MARK, f"the demo in {folder}"):
         shutil.rmtree(folder / "web", ignore_errors=True)
-        with LoopbackWeb(invent_sites(sites), folder / "web", log=False) as web:
+        with LoopbackWeb(invent_sites(sites), folder / "web", DEMO_CRAWL, log=False) as web:
             yield web.environment | {"EVERYTAB_HOME": str(folder)}

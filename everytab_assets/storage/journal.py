@@ -23,6 +23,7 @@ from everytab_assets.storage.packs import PackWriter
 
 _FRAME = struct.Struct("<II")  # length and CRC-32 of the Arrow batch that follows
 _ROW_GROUP_BYTES = 16 << 20
+_MOST_WAITING_ROWS = 10_000  # whoever adds them faster than they are flushed does the flushing
 
 
 class Journal:
@@ -42,6 +43,7 @@ class Journal:
         self._flush_s, self._seal_s, self._packs = flush_s, seal_s, packs
         self._rows: deque[Sequence[Any]] = deque()
         self._segment: BinaryIO | None = None
+        self._writing = threading.Lock()
         self._stopping = threading.Event()
         self._failure: BaseException | None = None
         self._flusher = threading.Thread(target=self._keep_flushing, daemon=True)
@@ -74,6 +76,8 @@ class Journal:
         if self._failure:
             raise self._failure
         self._rows.append(row)
+        if len(self._rows) >= _MOST_WAITING_ROWS:
+            self._flush()
 
     def sealed(self) -> list[Path]:
         """The shipped segments, as Parquet on this machine, oldest first."""
@@ -97,6 +101,10 @@ class Journal:
             shipping.result()
 
     def _flush(self) -> None:
+        with self._writing:
+            self._write_rows()
+
+    def _write_rows(self) -> None:
         rows = [self._rows.popleft() for _ in range(len(self._rows))]
         if not rows:
             return
@@ -112,10 +120,11 @@ class Journal:
         os.fsync(self._segment.fileno())
 
     def _seal(self) -> tuple[list[Path], list[Path]]:
-        segment, self._segment = self._segment, None
-        if segment:
-            segment.close()
-        return self._packs.finish() if self._packs else [], [Path(segment.name)] if segment else []
+        with self._writing:
+            segment, self._segment = self._segment, None
+            if segment:
+                segment.close()
+            return self._packs.finish() if self._packs else [], [Path(segment.name)] if segment else []
 
     def _ship(self, packs: list[Path], segments: list[Path]) -> None:
         for pack in packs:

@@ -15,6 +15,7 @@ PACK_HEADER = b"everytab pack 1\n"
 _MOST_PACK_BYTES = 256 << 20
 _REMEMBERED_BLOBS = 100_000
 _MOST_READ_BYTES = 16 << 20
+_MOST_BLOBS_IN_A_READ = 20_000
 _MOST_GAP_BYTES = 1 << 20
 
 T = TypeVar("T")
@@ -100,7 +101,7 @@ def read_blobs(store: Location, wanted: Iterable[tuple[T, str, int, int]]) -> It
         if run:
             (_, run_pack, start, _), (_, _, last_offset, last_size) = run[0], run[-1]
             follows = pack == run_pack and last_offset <= offset <= last_offset + last_size + _MOST_GAP_BYTES
-            if not follows or offset + size - start > _MOST_READ_BYTES:
+            if not follows or offset + size - start > _MOST_READ_BYTES or len(run) == _MOST_BLOBS_IN_A_READ:
                 yield from _read_run(store, run)
                 run = []
         run.append(item)

@@ -19,8 +19,7 @@ def command(serve: bool, port: int | None, folder: Path, sites: int) -> None:
     It writes to its own folder only, and ignores the settings in the environment.
     """
     from everytab_assets.cli.running import run_build
-    from everytab_assets.demo import CRAWL
-    from everytab_assets.demo.setting import demo_world
+    from everytab_assets.demo.setting import DEMO_CRAWL, demo_world
     from everytab_assets.model.errors import EverytabError
     from everytab_assets.model.settings import Settings
     from everytab_assets.operations.serve import SiteServer
@@ -34,7 +33,7 @@ def command(serve: bool, port: int | None, folder: Path, sites: int) -> None:
         ]:
             del os.environ[name]
         os.environ.update(environment, EVERYTAB_SHARDS=str(_SHARDS))
-        run_build(Settings.from_environment(), CRAWL, None, (), Options(replace=True), is_dry_run=False)
+        run_build(Settings.from_environment(), DEMO_CRAWL, None, (), Options(replace=True), is_dry_run=False)
     click.echo(f"To explore this build: export EVERYTAB_HOME={folder} EVERYTAB_SHARDS={_SHARDS}", err=True)
     if serve:
         site = Workspace.from_environment().site
