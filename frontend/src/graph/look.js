@@ -1,5 +1,5 @@
 const SPRITE = 128;
-const COLOURS = /** @type {const} */ (["strip", "surface", "plate", "text", "muted", "to", "from", "both", "link"]);
+const COLOURS = /** @type {const} */ (["strip", "surface", "tab", "plate", "text", "muted", "to", "from", "both", "link"]);
 
 /** The theme's colours, and the sprites made from them. @param {HTMLElement} element */
 export function lookOf(element) {
@@ -19,7 +19,7 @@ export function lookOf(element) {
     pen.stroke(new Path2D("M8 1.4a6.6 6.6 0 0 0 0 13.2A6.6 6.6 0 0 0 8 1.4a2.8 6.6 0 0 0 0 13.2A2.8 6.6 0 0 0 8 1.4M2 5.7h12M2 10.3h12"));
   });
   const { theme } = document.documentElement.dataset;
-  return { ...colours, theme, font: style.fontFamily, globe, plainPlate: plate(colours.surface), contrastPlate: plate(colours.plate) };
+  return { ...colours, theme, font: style.fontFamily, globe, plainPlate: plate(colours.tab), contrastPlate: plate(colours.plate) };
 }
 
 /** @param {number} size @param {(pen: OffscreenCanvasRenderingContext2D) => void} draw */

@@ -7,6 +7,7 @@ import { lookOf } from "./look.js";
 const RADIUS = 19;
 const HUB_RADIUS = 27;
 const LEAST_NAMED_ROOM = 52;
+const LEAST_LABEL_ZOOM = 0.8;
 const LEAST_PLATED_RADIUS = 7;
 const MOST_PIXEL_RATIO = 2;
 
@@ -64,7 +65,8 @@ export class Painter {
       if (site !== chosen && site !== pointed && site.room * zoom >= LEAST_NAMED_ROOM) this.#name(site, this.#shortName(site));
     }
     pen.font = `600 13px ${this.#look.font}`;
-    for (const site of new Set([chosen, focus])) this.#stress(site);
+    // From afar, the chosen site's name would cover its neighbours; the panel has it too.
+    for (const site of new Set([chosen, focus])) this.#stress(site, site === pointed || zoom >= LEAST_LABEL_ZOOM);
     return seen;
   }
 
@@ -136,14 +138,15 @@ export class Painter {
     this.#pen.drawImage(site.icon ?? this.#look.globe, x - half, y - half, 2 * half, 2 * half);
   }
 
-  /** @param {Site} site */
-  #stress(site) {
+  /** @param {Site} site @param {boolean} labelled */
+  #stress(site, labelled) {
     const { x, y } = this.#camera.toScreen(site);
     const radius = Math.max(radiusOf(site, this.#camera.zoom), 14);
     this.#site(site, radius);
     this.#pen.beginPath();
     this.#pen.arc(x, y, radius + 1, 0, 2 * Math.PI);
     Object.assign(this.#pen, { strokeStyle: this.#look.text, lineWidth: 2 }).stroke();
+    if (!labelled) return;
     const name = this.#nameOf(site);
     const width = this.#pen.measureText(name).width + 18;
     this.#pen.beginPath();
