@@ -88,7 +88,8 @@ def _withdraw_everywhere(workspace: Workspace, live: PageConfig, takedowns: Take
     def published(top: str) -> list[str]:
         return [f"{top}/{name}" for name in workspace.site.folders(top)]
 
-    hosts, shown = set(), [folder.path for folder in live.folders]
+    hosts: set[str] = set()
+    shown = [folder.path for folder in live.folders]
     for folder in dict.fromkeys([*shown, *published(BUILDS_FOLDER)]):
         located = withdraw_from_folder(workspace, folder, takedowns, changed, required=folder in shown)
         if located and folder in shown:

@@ -4,6 +4,7 @@ Its own health check reads the task's state, which stays STARTED for ever once t
 """
 
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
@@ -23,7 +24,11 @@ _CELERY_CONFIG = {
     "worker_disable_prefetch": True,
     "broker_connection_max_retries": None,
     "broker_connection_retry_on_startup": True,
+    "worker_redirect_stdouts": False,  # it would stamp each of Dagster's lines as a warning
 }
+
+# dagster-celery declares its task anew for each run.
+warnings.filterwarnings("ignore", "Task name 'execute_job' is already registered")
 
 
 class WatchfulLauncher(CeleryRunLauncher):

@@ -6,6 +6,7 @@ import dagster as dg
 import psutil
 
 _PROCESS_TAG = ".dagster/everytab_process"  # the prefix keeps it out of the UI
+_ON_A_WORKER_TAG = "dagster-celery/task_id"  # the launcher watches those
 
 
 def process_tags() -> dict[str, str]:
@@ -15,7 +16,8 @@ def process_tags() -> dict[str, str]:
 def clear_killed_runs(instance: dg.DagsterInstance) -> int:
     """Fails this machine's runs whose process is gone. Gives how many."""
     unfinished = dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING])
-    killed = [run for run in instance.get_runs(unfinished) if _is_gone(_own_tag(instance, run))]
+    ours = (run for run in instance.get_runs(unfinished) if _ON_A_WORKER_TAG not in run.tags)
+    killed = [run for run in ours if _is_gone(_own_tag(instance, run))]
     for run in killed:
         instance.report_run_failed(run, "The run's process was killed. Its finished work is kept: run it again.")
     return len(killed)

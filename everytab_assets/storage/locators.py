@@ -1,6 +1,7 @@
 """Finds the tabs of taken-down hosts in a published folder."""
 
 import io
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ import pyarrow.parquet as pq
 from everytab_assets.storage.location import Location
 from everytab_assets.storage.releases import locator_key
 from everytab_assets.storage.takedowns import Takedowns
+
+_DOMAINS_PER_PATTERN = 500  # RE2 limits a pattern's size
 
 
 class PlacedTab(NamedTuple):
@@ -53,10 +56,10 @@ def _groups_holding(file: pq.ParquetFile, names: list[str]) -> Iterator[int]:
 
 
 def _covered(hosts: Any, names: list[str], domains: list[str]) -> Any:
-    found, listed = pc.is_in(hosts, pa.array(names, pa.string())), pa.array(domains, pa.string())
-    while domains and pc.any(pc.not_equal(hosts, "")).as_py():
-        hosts = pc.replace_substring_regex(hosts, r"^[^.]*\.?", "", max_replacements=1)
-        found = pc.or_(found, pc.is_in(hosts, listed))
+    found = pc.is_in(hosts, pa.array(names, pa.string()))
+    for at in range(0, len(domains), _DOMAINS_PER_PATTERN):
+        endings = "|".join(map(re.escape, domains[at : at + _DOMAINS_PER_PATTERN]))
+        found = pc.or_(found, pc.match_substring_regex(hosts, rf"\.({endings})$"))
     return found
 
 

@@ -8,6 +8,8 @@ from everytab_assets.operations.originals import save_originals
 from everytab_assets.operations.prune import prune
 from everytab_assets.operations.rollback import roll_back
 from everytab_assets.operations.takedown import take_down
+from everytab_assets_tests.product import Product
+from everytab_assets_tests.services import query
 from everytab_assets_tests.walls import (
     FAMILY,
     HOSTS,
@@ -79,6 +81,24 @@ def test_a_publish_that_is_cut_off_leaves_the_old_site_whole(machine, flaky_s3, 
     assert (shown_crawls(workspace), set(live_tabs(workspace))) == ({LIVE.crawl}, HOSTS)
     roll_back(machine("laptop"))
     assert shown_crawls(workspace) == {PREVIOUS.crawl}
+
+
+@pytest.mark.slow
+def test_dagster_goes_from_bucket_to_bucket_and_fills_a_postgres_that_comes_later(
+    machine, wall, crawls, database_url, flaky_s3, tmp_path
+):
+    places = machine("any").settings.model_dump(include={"source", "store", "site"})
+    (first := Product(tmp_path / "first", crawls, **places))("run")
+    assert shown_crawls(first.workspace) == {NEXT.crawl}
+    assert first.tabs() == {
+        host: tab | {"title": tab["title"].replace(LIVE.crawl, NEXT.crawl)} for host, tab in live_tabs(wall).items()
+    }
+    crawls.requests.clear()
+    flaky_s3.requests.clear()
+    Product(tmp_path / "second", crawls, database_url=database_url, **places)("run")
+    assert {host for (host,) in query(database_url, "SELECT hostname FROM hosts")} == HOSTS
+    assert query(database_url, "SELECT DISTINCT status FROM runs") == [("SUCCESS",)]
+    assert not crawls.requests + flaky_s3.seen(r"warc\.gz|PUT .*/site/")
 
 
 @pytest.mark.slow

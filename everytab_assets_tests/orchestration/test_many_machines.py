@@ -1,4 +1,6 @@
+import json
 import subprocess
+import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -12,13 +14,20 @@ from everytab_assets.cli.commands.worker import command
 from everytab_assets.demo import CRAWL, LoopbackWeb, Reply, plain_sites
 from everytab_assets.model.build import shard_of
 from everytab_assets.model.errors import EverytabError
+from everytab_assets.model.phases import ASSETS
 from everytab_assets.orchestration.celery_launcher import WatchfulLauncher
 from everytab_assets.orchestration.killed_runs import clear_killed_runs, process_tags
 from everytab_assets_tests.product import CHECKOUT, Product
 from everytab_assets_tests.services import PASSWORD, free_port, query, wait_until
 
-SHARDS = 3
+SHARDS = 2
 PATIENCE_S = 900
+AS_THE_UI_DOES = """mutation($backfill: LaunchBackfillParams!) {
+    launchPartitionBackfill(backfillParams: $backfill) {
+        ... on LaunchBackfillSuccess { backfillId }
+        ... on PythonError { message }
+    }
+}"""
 
 
 @pytest.mark.parametrize("missing", ["BROKER_URL", "DATABASE_URL", "STORE", "SITE"])
@@ -102,11 +111,13 @@ def test_a_backfill_on_two_workers_survives_the_end_of_one(tmp_path, bucket, dat
         web.replies[f"https://{held.host}/favicon.ico"] = [Reply(delay=PATIENCE_S)] * 2
         head, *machines = (Product(tmp_path / name, web, **shared) for name in ("head", "one", "two"))
         head.variables["DAGSTER_HOME"] = head("dagster-home").stdout.strip()
-        head("run", "--crawl", CRAWL, "--only", "crawl_index")
         workers = [services.enter_context(service(each, "everytab", "worker")) for each in machines]
         code = ("-w", str(CHECKOUT / "workspace.yaml"))
         services.enter_context(service(head, "dagster-daemon", "run", *code))
-        head.execute("dagster", "job", "backfill", *code, "-j", "build_shard", "--all", "--noprompt")
+        wait_until(lambda: "Registered" in (head.folder / "log").read_text(), "the crawl's partition", PATIENCE_S)
+        backfill = {"partitionNames": [CRAWL], "assetSelection": [{"path": [name]} for name in ASSETS]}
+        variables = json.dumps({"backfill": backfill})
+        assert "backfillId" in head.execute("dagster-graphql", *code, "-t", AS_THE_UI_DOES, "-v", variables).stdout
 
         store = head.workspace.store
         wait_until(lambda: "/favicon.ico" in web.asked(held.host), "the shard to be under way", PATIENCE_S)
@@ -120,19 +131,16 @@ def test_a_backfill_on_two_workers_survives_the_end_of_one(tmp_path, bucket, dat
             assert workers[victim].wait(PATIENCE_S) == 0
         web.replies.clear()
 
-        def backfill_status():
+        def ending():
+            time.sleep(1)
             return query(database_url, "SELECT status FROM bulk_actions WHERE status <> 'REQUESTED'")
 
-        assert wait_until(backfill_status, "the backfill", PATIENCE_S) == [("COMPLETED_SUCCESS",)]
-        runs = query(database_url, "SELECT partition, status FROM runs WHERE pipeline_name = 'build_shard'")
-        assert sorted(runs) == [(f"{CRAWL}|000", "FAILURE"), *((f"{CRAWL}|00{n}", "SUCCESS") for n in range(SHARDS))]
+        assert wait_until(ending, "the backfill", PATIENCE_S) == [("COMPLETED_SUCCESS",)]
+        assert query(database_url, "SELECT partition FROM runs WHERE status <> 'SUCCESS'") == [(f"{CRAWL}|000",)]
+        assert ("has been silent" in (head.folder / "log").read_text()) == (end == "killed")
         fetched = Counter(request.host for request in web.requests if request.path == "/favicon.ico")
         of_that_shard = [site.host for site in sites if shard_of(site.host, SHARDS) == 0]
         assert 1 in (fetched[host] for host in of_that_shard), "the other machine went on from the journal"
-
-        web.requests.clear()
-        head("run", "--crawl", CRAWL)
-        assert not web.requests
     assert {host for host, tab in head.tabs().items() if tab["icon"]} == {site.host for site in sites}
     assert query(database_url, "SELECT count(favicon_hash) FROM hosts") == [(len(sites),)]
     written = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
