@@ -3,7 +3,6 @@
 The web runs in this process and takes its share of the cores, so the rate on four is projected from CPU time.
 """
 
-import json
 import os
 import random
 import resource
@@ -96,7 +95,3 @@ def measure(quick: bool) -> dict[str, float | str]:
         "projected for four cores (pages/s)": 4 * pages / cost.cpu_s,
         "the largest process (MB)": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000,
     }
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure("--quick" in sys.argv), indent=1))

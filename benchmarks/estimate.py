@@ -73,8 +73,3 @@ def _bytes(home: Path) -> dict[str, int]:
         for part, folder in (folders | {"search": "site/search", "graph": "site/graph"}).items()
     }
     return {"all": sizes["store"] + sizes["site"]} | sizes
-
-
-if __name__ == "__main__":
-    for label, value in measure("--quick" in sys.argv).items():
-        print(f"{label}: {value:,.2f}" if isinstance(value, float) else f"{label}: {value}")

@@ -1,7 +1,6 @@
 """The link graph in real Chromium, dragged about with over 2,000 sites in view."""
 
 import base64
-import sys
 import tempfile
 from pathlib import Path
 
@@ -65,8 +64,3 @@ def _drag(page: Page, frames: int) -> dict[str, float | str]:
     before = busy_s()
     rate = page.evaluate(_DRAG, frames)
     return {"moving, with no GPU (frames/s)": rate, "main thread (CPU ms a frame)": (busy_s() - before) * 1000 / frames}
-
-
-if __name__ == "__main__":
-    for label, value in measure("--quick" in sys.argv).items():
-        print(f"{label}: {value:,.1f}" if isinstance(value, float) else f"{label}: {value}")

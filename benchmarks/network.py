@@ -5,11 +5,9 @@ The floor is the bare HTTP client: the handshake and the three requests, with no
 
 import asyncio
 import dataclasses
-import json
 import multiprocessing
 import os
 import resource
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -114,7 +112,3 @@ def _bare_client(settings: Settings, hosts: int, _is_slow: bool) -> Figures:
     cpu_before = time.process_time()
     loop.run(main())
     return {"cpu_s": time.process_time() - cpu_before}
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure("--quick" in sys.argv), indent=1))

@@ -5,7 +5,7 @@ import multiprocessing
 import resource
 import socket
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -28,10 +28,10 @@ def address_of(host: str) -> str:
 
 
 @contextmanager
-def network_web(folder: Path, delay_s: float) -> Iterator[dict[str, str]]:
+def network_web(folder: Path, delay_s: float, icons: Sequence[bytes] = (_ICON,)) -> Iterator[dict[str, str]]:
     """Gives the environment that reaches it. A host that begins with `hangs` never answers."""
     ours, theirs = multiprocessing.Pipe()
-    server = multiprocessing.get_context("spawn").Process(target=_serve, args=(folder, delay_s, theirs))
+    server = multiprocessing.get_context("spawn").Process(target=_serve, args=(folder, delay_s, icons, theirs))
     server.start()
     theirs.close()
     try:
@@ -41,9 +41,10 @@ def network_web(folder: Path, delay_s: float) -> Iterator[dict[str, str]]:
         server.join()
 
 
-def _serve(folder: Path, delay_s: float, pipe: Connection) -> None:
+def _serve(folder: Path, delay_s: float, icons: Sequence[bytes], pipe: Connection) -> None:
     def answer(request: Request) -> Reply:
-        body = _ROBOTS if request.path == "/robots.txt" else _ICON + request.url.encode()
+        url = request.url.encode()  # appended, so that no two files are the same
+        body = _ROBOTS if request.path == "/robots.txt" else icons[zlib.crc32(url) % len(icons)] + url
         return Reply(body, delay=60 if request.host.startswith("hangs") else delay_s)
 
     async def main() -> None:

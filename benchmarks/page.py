@@ -6,7 +6,6 @@ import io
 import json
 import random
 import statistics
-import sys
 import tempfile
 import time
 from itertools import cycle
@@ -148,8 +147,3 @@ def _plain_scroll(browser: Tools, site: ServedSite, frames: int) -> float:
 
 def _metric(page: Tools, name: str) -> float:
     return float(next(m["value"] for m in page.send("Performance.getMetrics")["metrics"] if m["name"] == name))
-
-
-if __name__ == "__main__":
-    for label, value in measure("--quick" in sys.argv).items():
-        print(f"{label}: {value:,.1f}" if isinstance(value, float) else f"{label}: {value}")

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -21,7 +20,7 @@ from everytab_assets.parsing.page import read_page
 from everytab_assets.parsing.warc import read_record
 
 _ROUNDS = 5
-_ICON_KINDS = [("ico", 32), ("ico", 48), ("png", 32), ("png", 64), ("png", 192), ("ico", 16), ("svg", 32), ("jpg", 64)]
+ICON_KINDS = [("ico", 32), ("ico", 48), ("png", 32), ("png", 64), ("png", 192), ("ico", 16), ("svg", 32), ("jpg", 64)]
 _LIMITS = ContentSettings()
 
 _our_icon = partial(read_icon, most_bytes=_LIMITS.most_image_bytes, most_pixels=_LIMITS.most_image_pixels)
@@ -29,8 +28,8 @@ _our_icon = partial(read_icon, most_bytes=_LIMITS.most_image_bytes, most_pixels=
 
 def measure(quick: bool) -> dict[str, float | str]:
     random, count = Random(1), 24 if quick else 240
-    return _measure_pages([_record(_page(random)) for _ in range(count)]) | _measure_icons(
-        [save_as(draw_logo(random, "a", "cube"), *_ICON_KINDS[number % len(_ICON_KINDS)]) for number in range(count)]
+    return _measure_pages([_record(generated_page(random)) for _ in range(count)]) | _measure_icons(
+        [save_as(draw_logo(random, "a", "cube"), *ICON_KINDS[number % len(ICON_KINDS)]) for number in range(count)]
     )
 
 
@@ -98,7 +97,7 @@ def _plain_icon(file: bytes) -> bytes:
     return out.getvalue()
 
 
-def _page(random: Random) -> bytes:
+def generated_page(random: Random) -> bytes:
     """About 100 kB on average, with inline styles and scripts, and links of which one in ten leads elsewhere."""
     words = ["".join(random.choices("aeioulnrstdmké", k=random.randint(2, 9))) for _ in range(400)]
 
@@ -122,8 +121,3 @@ def _record(page: bytes) -> bytes:
     reply = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n" + b"X-Header: a value\r\n" * 12 + b"\r\n" + page
     fields = b"WARC-Type: response\r\nWARC-Target-URI: https://home.test/\r\nContent-Length: %d" % len(reply)
     return gzip.compress(b"WARC/1.0\r\n%b\r\n\r\n%b\r\n\r\n" % (fields, reply), 6)
-
-
-if __name__ == "__main__":
-    for label, value in measure("--quick" in sys.argv).items():
-        print(f"{label}: {value:,.2f}")

@@ -1,7 +1,5 @@
 """How fast a shard reaches Postgres, beside batched INSERTs into the same tables, and what it takes there."""
 
-import json
-import sys
 import tempfile
 import time
 from contextlib import closing
@@ -80,7 +78,3 @@ def _inserted_rows_a_second(url: str) -> float:
             for table, rows in copies.items():
                 execute_values(cursor, f"INSERT INTO {table} VALUES %s", rows, page_size=1000)
         return sum(map(len, copies.values())) / (time.monotonic() - started)
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure("--quick" in sys.argv), indent=1))

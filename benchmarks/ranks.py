@@ -52,8 +52,3 @@ def _rank(hosts: int) -> tuple[int, float, Manifest, float]:
         links = run_stages(store_web(workspace_in(Path(home)), hosts, SHARDS, titles=False), host_links.STAGE)
         ranks, peak_mb = materialize_alone(Path(home), "host_ranks", SHARDS)
         return sum(each.tally.kept for each in links), sum(each.cpu_s for each in links), ranks, peak_mb
-
-
-if __name__ == "__main__":
-    for label, value in measure("--quick" in sys.argv).items():
-        print(f"{label}: {value:,.1f}" if isinstance(value, float) else f"{label}: {value}")

@@ -1,7 +1,5 @@
 """Registered sites: a full registry's writes, and a day's refresh in which no page or one page has changed."""
 
-import json
-import sys
 from dataclasses import replace
 
 from benchmarks.discover import commands_against, linked_sites
@@ -45,7 +43,3 @@ def _refreshes(count: int) -> dict[str, float | str]:
         "one changed (new files)": len(written),
         "one changed (new MB)": sum(written) / 1e6,
     }
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure("--quick" in sys.argv), indent=1))

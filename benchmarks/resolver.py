@@ -1,7 +1,5 @@
 """Names a second through a cold Unbound. Every name server takes 40 ms; of the names, 5% are gone and 1% dead."""
 
-import json
-import sys
 import time
 from collections import Counter
 
@@ -45,7 +43,3 @@ def resolve_in_lab(lab: Lab, count: int) -> dict[str, float | str]:
 def _our_unbound() -> psutil.Process:
     named = (each for each in psutil.process_iter(["name", "cwd"]) if each.info["name"] == "unbound")
     return next(each for each in named if (each.info["cwd"] or "").startswith(str(unbound.RUN_FOLDER)))
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure("--quick" in sys.argv), indent=1))

@@ -1,7 +1,6 @@
 """Search in real Chromium on a slow link, on an index of a million hosts and on one a tenth that size."""
 
 import statistics
-import sys
 import tempfile
 from pathlib import Path
 from random import Random
@@ -118,8 +117,3 @@ def _first_result(browser: Browser, server: ServedSite, query: str) -> dict[str,
         if not visit["results"]:
             raise RuntimeError(f"{query!r} found nothing.")
         return visit
-
-
-if __name__ == "__main__":
-    for label, value in measure("--quick" in sys.argv).items():
-        print(f"{label}: {value:,.1f}" if isinstance(value, float) else f"{label}: {value}")

@@ -1,0 +1,58 @@
+"""Every stage that needs no live web, on a full shard of 2 million hosts and on a tenth, each in a Dagster worker."""
+
+import tempfile
+import time
+
+from benchmarks.generated_shard import store_downloads, store_index, store_pages
+from benchmarks.processes import EVERYTAB, cost_of
+from everytab_assets.demo import CRAWL
+from everytab_assets.model.build import Build
+from everytab_assets.model.settings import Settings
+from everytab_assets.model.tables import WALL_TABLES
+from everytab_assets.reporting.losses import Losses
+from everytab_assets.stages.framework import Job
+from everytab_assets.stages.framework.runner import recount
+from everytab_assets.storage.workspace import Workspace
+
+_BEFORE = {"hosts": store_index, "icons": store_pages, "best_icons": store_downloads}
+_STAGES = ("hosts", "host_titles", "icons", "best_icons", "tab_bundles", "site", "host_links")
+_A_HOST = "www.c4ca4238a0b9.test"
+
+
+def measure(quick: bool) -> dict[str, float | str]:
+    hosts = 20_000 if quick else 2_000_000
+    few, many = _shard(hosts // 10), _shard(hosts)
+    cpu_s = [sum(each[f"{name} (CPU s)"] for name in _STAGES) for each in (few, many)]
+    return {"hosts": hosts, **many, "CPU for ten times the hosts (ratio)": cpu_s[1] / cpu_s[0]}
+
+
+def _shard(hosts: int) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        environment = {
+            "HOME": folder,
+            "SOURCE": f"{folder}/source",
+            "SHARDS": "1",
+            "WORKERS": "1",
+            "DNS": "127.0.0.1:9",
+        }
+        environment = {f"EVERYTAB_{name}": value for name, value in environment.items()}
+        job = Job(Workspace(Settings.from_environment(environment)), Build(CRAWL), 1, 0)
+        figures: dict[str, float] = {}
+        for name in _STAGES:
+            if name in _BEFORE:
+                _BEFORE[name](job, hosts)
+            cost = cost_of([*EVERYTAB, "run", "--crawl", CRAWL, "--only", name], environment)
+            (manifest,) = Losses.read(job.store, job.build, 1).stages[name].manifests
+            figures |= {
+                f"{name} (CPU s)": manifest.cpu_s,
+                f"{name}, worker's peak (MB)": cost.peak_mb,
+                f"{name}, table (MB)": manifest.bytes / 1e6,
+            }
+        started = time.process_time()
+        for table in WALL_TABLES:
+            recount(table, job)
+        return figures | {
+            "all checks, counted afresh (CPU s)": time.process_time() - started,
+            "stats (s)": cost_of([*EVERYTAB, "stats"], environment).wall_s,
+            "why (s)": cost_of([*EVERYTAB, "why", _A_HOST], environment).wall_s,
+        }
