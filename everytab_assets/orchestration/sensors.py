@@ -1,4 +1,4 @@
-"""What the daemon looks after. Neither sensor starts a run: a crawl costs money, so a person or cron does."""
+"""What the daemon looks after. Neither of these starts a run: a crawl costs money, so a person or cron does."""
 
 import dagster as dg
 

@@ -14,7 +14,8 @@ def list_hosts(task: Task) -> Output:
         WITH best AS (
             FROM crawl_index ANTI JOIN contested USING (host)
             UNION ALL
-            (SELECT DISTINCT ON (host) * FROM crawl_index SEMI JOIN contested USING (host) ORDER BY {BEST_CAPTURE_FIRST})
+            (SELECT DISTINCT ON (host) * FROM crawl_index SEMI JOIN contested USING (host)
+             ORDER BY {BEST_CAPTURE_FIRST})
         )
         SELECT best.* EXCLUDE (outcome, detail), excluded.detail,
             CASE WHEN excluded.name IS NULL THEN outcome ELSE 'blocked' END AS outcome

@@ -45,7 +45,9 @@ def bundle_tabs(task: Task) -> Output:
         WITH sized AS (SELECT place, if(outcome = 'ok', tab_length + {gap}, NULL) AS size FROM shuffled),
         placed AS (SELECT place, sum(size) OVER (ORDER BY place)::BIGINT - size AS start FROM sized),
         cut AS (SELECT place, start, start * {bundles} // {max(total, 1)} AS slice FROM placed),
-        slices AS (SELECT slice, min(start) AS first, row_number() OVER (ORDER BY slice) - 1 AS bundle FROM cut GROUP BY 1)
+        slices AS (
+            SELECT slice, min(start) AS first, row_number() OVER (ORDER BY slice) - 1 AS bundle FROM cut GROUP BY slice
+        )
         SELECT bundle, start - first + {len(BUNDLE_OPENING)} AS tab_offset
         FROM cut LEFT JOIN slices USING (slice) ORDER BY place
     """)

@@ -42,7 +42,7 @@ def test_a_wheel_works_outside_the_checkout(tmp_path):
     product, target = Product(tmp_path), tmp_path / "installed"
     product.execute(sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", target, CHECKOUT)
     product.variables["PYTHONPATH"] = str(target)
-    code = "from everytab_assets.model.packaged import packaged; print(packaged('infra/unbound/unbound.conf').resolve(True))"
+    code = "from everytab_assets.model.packaged import packaged; print(packaged('infra/unbound').resolve(True))"
     assert product.execute(sys.executable, "-c", code).stdout.startswith(str(target))
     product.execute(PROGRAMS / "python", target / "bin" / "everytab", "demo", "--no-serve", "--sites", "30")
     assert read_config((tmp_path / ".everytab-demo" / "site" / "index.html").read_bytes()).tabs > 20

@@ -38,7 +38,9 @@ def test_a_sound_machine_passes_and_nothing_is_left_behind(troubles, tmp_path, s
     assert troubles(store=bucket, database_url=database_url) == {}
     assert s3.list_objects_v2(Bucket=bucket.removeprefix("s3://"))["KeyCount"] == 0
     assert list((tmp_path / "home/site").iterdir()) == []
-    assert query(database_url, "SELECT tablename FROM pg_tables WHERE tableowner = user AND schemaname = 'public'") == []
+    assert (
+        query(database_url, "SELECT tablename FROM pg_tables WHERE tableowner = user AND schemaname = 'public'") == []
+    )
 
 
 @pytest.mark.parametrize(

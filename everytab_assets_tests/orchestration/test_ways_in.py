@@ -14,7 +14,10 @@ from everytab_assets_tests.services import accepts, free_port, wait_until
 from everytab_assets_tests.walls import HOSTS, NEXT, contents, shown_crawls
 
 BACKFILL = """mutation ($params: LaunchBackfillParams!) {
-    launchPartitionBackfill(backfillParams: $params) { ... on LaunchBackfillSuccess { backfillId } ... on Error { message } }
+    launchPartitionBackfill(backfillParams: $params) {
+        ... on LaunchBackfillSuccess { backfillId }
+        ... on Error { message }
+    }
 }"""
 
 

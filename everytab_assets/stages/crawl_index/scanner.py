@@ -86,7 +86,8 @@ class Scanner:
                 best = best_per_host(db, rows, "content_charset" in file.metadata.schema.names, self._task.job.shards)
                 db.execute(f"""
                     COPY (
-                        SELECT *, {sql_text(piece.key)} AS file, {-1 if piece.group is None else piece.group} AS row_group,
+                        SELECT *, {sql_text(piece.key)} AS file,
+                            {-1 if piece.group is None else piece.group} AS row_group,
                             {len(file.footer) + sum(length for _, length in spans)}::BIGINT AS source_bytes,
                             {_REQUESTS_FOR_A_FOOTER + len(spans)} AS source_requests
                         FROM ({best})

@@ -35,10 +35,8 @@ def run(task: Task) -> Output:
     facts: dict[str, Any] = {"holder_parts": holder_parts(tabs)}
     search_folder, graph_folder = (f"{name}/{_digest(task)}" for name in (SEARCH_FOLDER, GRAPH_FOLDER))
 
-    task.progress.note("Writing the search index")
     search = SearchFiles(task, tabs, search_folder)
     facts |= _publish(task, tabs, search_folder, search, root)
-    task.progress.note("Writing the graph")
     facts |= _publish(task, tabs, graph_folder, GraphFiles(task, tabs, graph_folder), root)
 
     task.db.register("tabs", pa.table({"host": tabs.hosts, "words": tabs.word_counts, "listed": search.listed_words}))
