@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from PIL import Image
 
 from everytab_assets.demo import Site, plain_icon, write_crawl
 from everytab_assets.model.tables import BEST_ICONS, CRAWL_INDEX, HOST_TITLES, ICON_BLOBS, ICON_RESOLUTIONS, ICONS
 from everytab_assets.model.tables.table import Table
+from everytab_assets.parsing.images.encoding import encode
 from everytab_assets.stages import best_icons
 from everytab_assets.stages.framework import Job, Output, Stage, Task, materialize
 from everytab_assets.storage.documents import write_document
@@ -86,10 +88,14 @@ def store_downloads(job: Job, hosts: int) -> None:
 
 
 def _random_images(path: Path, count: int) -> Path:
+    """Noise after a real image, so that each opens and none compresses."""
+    image = encode(Image.new("RGBA", (32, 32), "teal"))
     with pq.ParquetWriter(path, pa.schema([("image", pa.binary())]), compression="none") as writer:
         for done in range(0, count, 10_000):
             writer.write_table(
-                pa.table({"image": [os.urandom(_IMAGE_BYTES) for _ in range(min(10_000, count - done))]})
+                pa.table(
+                    {"image": [image + os.urandom(_IMAGE_BYTES - len(image)) for _ in range(min(10_000, count - done))]}
+                )
             )
     return path
 

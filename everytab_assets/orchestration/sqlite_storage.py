@@ -3,6 +3,7 @@
 A shard's run makes 800 small queries, and Dagster builds a new engine, and compiles the SQL anew, for each.
 """
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -10,14 +11,17 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+from dagster import DagsterEventType, EventLogEntry
 from dagster._core.storage.event_log import SqliteEventLogStorage
 from dagster._core.storage.event_log.sqlite.sqlite_event_log import INDEX_SHARD_NAME
 from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS
-from sqlalchemy import Connection, Engine, NullPool, QueuePool, create_engine
+from sqlalchemy import Connection, Engine, QueuePool, create_engine
+from sqlalchemy.event import listen
 
 from everytab_assets.storage.folder import partial_path, sync
 
 _ENGINES = 8
+_RUN_ENDS = (DagsterEventType.RUN_SUCCESS, DagsterEventType.RUN_FAILURE, DagsterEventType.RUN_CANCELED)
 _QUESTIONS_ON_THE_SCHEMA = ("has_table", "has_asset_key_col", "has_secondary_index")
 
 
@@ -32,6 +36,13 @@ class Events(SqliteEventLogStorage):
     @classmethod
     def from_config_value(cls, inst_data: Any, config_value: Any) -> "Events":
         return cls(inst_data=inst_data, **config_value)
+
+    def store_event(self, event: EventLogEntry) -> None:
+        super().store_event(event)
+        # The UI follows a run by watching its file, and while a connection is open only the write-ahead log changes.
+        os.utime(self.path_for_shard(event.run_id))
+        if event.dagster_event_type in _RUN_ENDS:
+            self._engine(event.run_id).dispose()
 
     @contextmanager
     def _connect(self, shard: str) -> Iterator[Connection]:
@@ -61,7 +72,8 @@ class Events(SqliteEventLogStorage):
                     self._empty_run = database.serialize()
 
     def _new_engine(self, shard: str) -> Engine:
-        # The UI follows a run by watching its file, which changes only when the last connection closes.
-        pool = QueuePool if shard == INDEX_SHARD_NAME else NullPool
         options = {"timeout": SQLITE_BUSY_TIMEOUT_SECONDS, "check_same_thread": False}
-        return create_engine(self.conn_string_for_shard(shard), poolclass=pool, connect_args=options)
+        engine = create_engine(self.conn_string_for_shard(shard), poolclass=QueuePool, connect_args=options)
+        # A power cut may lose the last events, but cannot damage the log. The store has the record of the work.
+        listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = NORMAL"))
+        return engine

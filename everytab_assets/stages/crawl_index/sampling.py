@@ -22,7 +22,10 @@ _CHEAP_BYTES, _CHEAP_SHARE = 32 << 20, 1 / 3
 
 def take_sample(task: Task, scanner: Scanner, files: list[str], sample: Sample) -> tuple[float, int]:
     """Scans enough. Gives the share of the index's rows that was read, and the hash that sampled hosts are below."""
-    pieces, touched, share = _spread_pieces(scanner, files), set[str](), 1.0
+    # Where half of the index is needed anyway, whole files take far fewer requests and queries.
+    is_small = sample.count and _has_at_most(scanner, files, 2 * _CHOICE * sample.count)
+    pieces = map(Piece, files) if is_small else _spread_pieces(scanner, files)
+    touched, share = set[str](), 1.0
     while wave := list(itertools.islice(pieces, _WAVE)):
         task.progress.start(scanner.pieces + len(wave), scanner.pieces)
         scanner.scan(wave)
@@ -33,7 +36,7 @@ def take_sample(task: Task, scanner: Scanner, files: list[str], sample: Sample) 
         wanted = sample.count or found / max(share, 1e-9) * (sample.percent or 0) / 100
         is_spread = scanner.pieces >= min(wanted / _HOSTS_PER_GROUP, _MOST_GROUPS_FOR_SPREAD)
         is_cheap = share < _CHEAP_SHARE and scanner.traffic()["source_bytes"] < _CHEAP_BYTES
-        if found and found >= _CHOICE * wanted and is_spread and not is_cheap:
+        if found and found >= _CHOICE * wanted and is_spread and not (is_cheap or is_small):
             break
     else:
         share = 1.0
@@ -58,6 +61,11 @@ def relative_error(task: Task, share_read: float) -> float:
         FROM groups
     """).fetchall()[0][0]
     return math.sqrt((variance or 0) * (1 - share_read))
+
+
+def _has_at_most(scanner: Scanner, files: list[str], rows: int) -> bool:
+    sizes = (scanner.open(files[number]).metadata.num_rows for number in spread(len(files)))
+    return all(total <= rows for total in itertools.accumulate(sizes))
 
 
 def _spread_pieces(scanner: Scanner, files: list[str]) -> Iterator[Piece]:
