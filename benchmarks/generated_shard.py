@@ -92,11 +92,8 @@ def _random_images(path: Path, count: int) -> Path:
     image = encode(Image.new("RGBA", (32, 32), "teal"))
     with pq.ParquetWriter(path, pa.schema([("image", pa.binary())]), compression="none") as writer:
         for done in range(0, count, 10_000):
-            writer.write_table(
-                pa.table(
-                    {"image": [image + os.urandom(_IMAGE_BYTES - len(image)) for _ in range(min(10_000, count - done))]}
-                )
-            )
+            images = [image + os.urandom(_IMAGE_BYTES - len(image)) for _ in range(min(10_000, count - done))]
+            writer.write_table(pa.table({"image": images}))
     return path
 
 
