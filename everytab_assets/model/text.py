@@ -4,6 +4,7 @@ import re
 
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKDOWN = re.compile(r"([!-/:-@\[-`{-~])")
+_ADDRESS = re.compile(r"://|www\.|@", re.IGNORECASE)
 
 
 def printable(value: object, most: int = 200) -> str:
@@ -13,7 +14,10 @@ def printable(value: object, most: int = 200) -> str:
 
 
 def markdown_text(value: object, most: int = 200) -> str:
-    return _MARKDOWN.sub(r"\\\1", printable(value, most))
+    """For a table's cell. An address becomes a link however it is escaped, so it is set as code."""
+    if _ADDRESS.search(text := printable(value, most)):
+        return "`" + text.replace("`", "ˋ").replace("|", "¦") + "`"
+    return _MARKDOWN.sub(r"\\\1", text)
 
 
 def sql_text(value: object) -> str:

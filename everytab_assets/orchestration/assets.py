@@ -31,6 +31,8 @@ from everytab_assets.storage.builds import shard_count
 WHOLE_CRAWL_TAG = "everytab/dry_run_of"
 """A run has one kind of partition, so `everytab run --dry-run` names its assets here, for all shards."""
 
+_GROUP = "wall"  # one, since the UI folds several away
+
 Results = Iterator[dg.MaterializeResult | dg.AssetCheckResult]  # type: ignore[type-arg]
 
 
@@ -44,7 +46,7 @@ def _stage_asset(stage: Stage, partitions: dg.PartitionsDefinition[str]) -> dg.A
         table.name,
         deps=[each.name for each in table.upstream],
         description=table.description,
-        group_name="search" if table in LINKING_TABLES else "wall",
+        group_name=_GROUP,
         partitions_def=partitions,
         code_version=str(stage.version),
         metadata={"dagster/column_schema": metadata.schema(table)},
@@ -88,7 +90,7 @@ def _check_specs(table: Table, partitions: dg.PartitionsDefinition[str]) -> list
 @dg.asset(
     name=RELEASE,
     deps=[SITE.name, LINKING_TABLES[-1].name],
-    group_name="wall",
+    group_name=_GROUP,
     partitions_def=CRAWLS,
     output_required=False,
     kinds={"html"},

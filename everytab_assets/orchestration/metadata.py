@@ -19,6 +19,7 @@ from everytab_assets.stages.release import Published
 from everytab_assets.storage.partition import ROWS, Tally, create_views
 
 _PREVIEW_ROWS = 8
+_AT_A_GLANCE = 4
 
 Metadata = dict[str, Any]
 
@@ -68,6 +69,8 @@ def check_result(build: Build, table: Table, tally: Tally, verdict: Verdict) -> 
     ]
     metadata: Metadata = {"build": _label(build), **verdict.figures}
     if causes:
+        # The UI hides a table behind a link.
+        metadata["largest_causes"] = ", ".join(f"{outcome} {share}" for outcome, _, share, *_ in causes[:_AT_A_GLANCE])
         metadata["causes"] = _table(["Outcome", "Rows", "Share", "Meaning", "Examples"], causes)
     return dg.AssetCheckResult(
         asset_key=table.name,
@@ -83,13 +86,13 @@ def of_release(job: Job, published: Published) -> Metadata:
     config, losses = published.config, published.losses
     return {
         "build": _label(job.build),
+        "funnel": _funnel(losses),
         "result": published.message,
         "tabs": config.tabs,
         "icons": config.icons,
         "bundles": sum(folder.bundles for folder in config.folders),
         "size": human_bytes(losses.stages["site"].fact("published_bytes")),
         "search": bool(config.search),
-        "funnel": _funnel(losses),
         "losses": _losses(losses),
     }
 

@@ -60,4 +60,6 @@ def test_python_and_sql_agree_on_a_hosts_shard(host, shards):
 def test_text_from_the_web_cannot_steer_a_terminal_or_markdown(text):
     shown = printable(f"\x1b[2J\n{text}", 50)
     assert len(shown) <= 50 and not any(ord(letter) < 32 for letter in shown)
-    assert markdown_text(f"[x](y)|{text}").startswith(r"\[x\]\(y\)\|")
+    assert markdown_text(f"[x](y)|{text}").startswith((r"\[x\]\(y\)\|", "`[x](y)¦"))
+    linked = markdown_text(f"https://x.test/`|{text}")
+    assert linked[0] == linked[-1] == "`" and not {"`", "|"} & set(linked[1:-1])

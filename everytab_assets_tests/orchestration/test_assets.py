@@ -64,6 +64,7 @@ def test_a_shard_shows_its_rows_and_its_checks_and_leaves_the_rest_alone(run, wa
     assert all(each.passed and each.partition == f"{NEXT.crawl}|00{SHARD}" for each in checks.values())
     causes = checks["best_icons", "input_is_kept_plus_lost"].metadata["causes"].value
     assert r"no\_download" in causes and r"notleaving\.test" in causes
+    assert checks["best_icons", "input_is_kept_plus_lost"].metadata["largest_causes"].value.startswith("no_download ")
     assert before.items() <= contents(wall.store).items()
 
 
