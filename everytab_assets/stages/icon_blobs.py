@@ -14,7 +14,6 @@ from everytab_assets.stages.framework import Output, Resumable, Stage, Task
 from everytab_assets.stages.framework.exclusions import create_excluded, exclusions_digest, load_blocklist
 from everytab_assets.stages.framework.renewals import create_renewed, last_renewal
 from everytab_assets.stages.framework.task import Spool
-from everytab_assets.storage.partition import parquet_sql
 
 _ACCEPT = "image/png,image/x-icon,image/svg+xml,image/*;q=0.8,*/*;q=0.5"
 _SETTINGS = ("allow_networks", "most_icon_bytes", "most_redirects")
@@ -29,14 +28,14 @@ _REDIRECT_HOST = r"rtrim(regexp_extract(redirected_to, '^https?://(\[[^\]]*\]|[^
 
 
 def download_icons(task: Task) -> Output:
-    _view_on_disk(task, "candidates", _URLS)
-    _view_on_disk(task, "wanted", "SELECT DISTINCT url FROM candidates WHERE is_wanted")
+    task.view_on_disk("candidates", _URLS)
+    task.view_on_disk("wanted", "SELECT DISTINCT url FROM candidates WHERE is_wanted")
     create_renewed(task)
     with Resumable(task, "FROM wanted", key="url", reusable=_reusable(task), packs=True) as work:
-        _view_on_disk(task, "pending", work.pending)
+        task.view_on_disk("pending", work.pending)
         _store_data_uris(task, work)
         _download(task, work)
-    _view_on_disk(task, "downloads", work.finished)
+    task.view_on_disk("downloads", work.finished)
     redirect_hosts = f"SELECT DISTINCT {_REDIRECT_HOST} FROM downloads WHERE redirected_to IS NOT NULL"
     create_excluded(task.db, task.job.workspace, redirect_hosts)
     return Output(f"""
@@ -47,11 +46,6 @@ def download_icons(task: Task) -> Output:
         UNION ALL BY NAME
         SELECT DISTINCT url, name_outcome AS outcome, name_detail AS detail FROM candidates WHERE NOT is_wanted
     """)
-
-
-def _view_on_disk(task: Task, name: str, query: str) -> None:
-    """Step by step, since several joins and sorts of a whole shard in one query outgrow DuckDB's memory."""
-    task.db.execute(f"CREATE VIEW {name} AS FROM {parquet_sql([task.spool(query).path])}")
 
 
 def _reusable(task: Task) -> str:
@@ -119,12 +113,12 @@ def _queue(task: Task) -> Spool:
                bool_or(host != icon_host AND {domain.format("host")} != {domain.format("icon_host")}) AS is_foreign
         FROM candidates WHERE icon_host IS NOT NULL GROUP BY url, icon_host
     """
-    _view_on_disk(task, "urls", urls)
-    _view_on_disk(task, "pending_urls", "FROM urls SEMI JOIN pending USING (url)")
+    task.view_on_disk("urls", urls)
+    task.view_on_disk("pending_urls", "FROM urls SEMI JOIN pending USING (url)")
     place = "row_number() OVER (PARTITION BY icon_host ORDER BY position) - 1"
-    _view_on_disk(task, "placed", f"SELECT *, {place} AS place FROM pending_urls")
-    _view_on_disk(
-        task, "addressed", "SELECT placed.*, addresses FROM placed LEFT JOIN icon_resolutions USING (icon_host)"
+    task.view_on_disk("placed", f"SELECT *, {place} AS place FROM pending_urls")
+    task.view_on_disk(
+        "addressed", "SELECT placed.*, addresses FROM placed LEFT JOIN icon_resolutions USING (icon_host)"
     )
     return task.spool(f"""
         SELECT url, addresses, is_foreign OR place >= {MOST_URLS_PER_VISIT} FROM addressed

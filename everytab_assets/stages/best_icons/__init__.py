@@ -7,8 +7,8 @@ from everytab_assets.stages.framework import Output, Stage, Task
 
 
 def find_best_icons(task: Task) -> Output:
-    decoded = decode_blobs(task)
-    return Output(choose_best(task, decoded), {"decoded": decoded})
+    task.view_on_disk("decoded", decode_blobs(task))
+    return Output(choose_best(task), {"decoded": "FROM decoded"})
 
 
 STAGE = Stage(BEST_ICONS, find_best_icons, settings=LIMIT_SETTINGS, depends_on=lambda _: {"decoding": DECODING_VERSION})

@@ -3,27 +3,35 @@
 from everytab_assets.parsing.images.frames import LAST_RESORT
 from everytab_assets.stages.framework import Task
 
+_DOWNLOADED = """
+    SELECT host, url, kind, position, sha256, icon_blobs.outcome AS download
+    FROM icons JOIN icon_blobs USING (url) WHERE icons.outcome = 'ok'
+"""
+# A host with no good image is told by the candidate that came nearest, which the same order finds.
+_WINNERS = f"""
+    SELECT host, url, sha256, outcome, coalesce(detail, 'the first candidate ended in ' || download) AS detail
+    FROM contenders
+    QUALIFY row_number() OVER (
+        PARTITION BY host
+        ORDER BY rank IS NULL, outcome IS NULL, rank = {LAST_RESORT}, kind = 'touch', rank, kind = 'default', position
+    ) = 1
+"""
 
-def choose_best(task: Task, decoded: str) -> str:
+
+def choose_best(task: Task) -> str:
     """Gives the query for the table. The images join last: they are most of the bytes, and are only streamed."""
-    task.db.execute(f"CREATE VIEW decoded AS {decoded}")
-    # A host with no good image is told by the candidate that came nearest, which the same order finds.
-    task.db.execute(f"""
-        CREATE TABLE winners AS
-        SELECT host, url, sha256, decoded.outcome,
-            coalesce(decoded.detail, 'the first candidate ended in ' || icon_blobs.outcome) AS detail
-        FROM icons JOIN icon_blobs USING (url) LEFT JOIN decoded USING (sha256)
-        WHERE icons.outcome = 'ok'
-        QUALIFY row_number() OVER (
-            PARTITION BY host
-            ORDER BY rank IS NULL, decoded.outcome IS NULL, rank = {LAST_RESORT}, kind = 'touch', rank,
-                kind = 'default', position
-        ) = 1
-    """)
+    task.view_on_disk("downloaded", _DOWNLOADED)
+    task.view_on_disk("contenders", "SELECT * EXCLUDE (image, tone) FROM downloaded LEFT JOIN decoded USING (sha256)")
+    task.view_on_disk("winners", _WINNERS)
+    task.view_on_disk(
+        "losers",
+        """
+        SELECT host, url, sha256, coalesce(winners.outcome, 'no_download') AS outcome, winners.detail
+        FROM (SELECT host FROM host_titles WHERE outcome = 'ok') LEFT JOIN winners USING (host)
+        WHERE winners.outcome IS DISTINCT FROM 'ok'
+        """,
+    )
     return """
         SELECT winners.*, image, tone FROM decoded JOIN winners USING (sha256) WHERE winners.outcome = 'ok'
-        UNION ALL BY NAME
-        SELECT host, url, sha256, coalesce(lost.outcome, 'no_download') AS outcome, lost.detail
-        FROM (SELECT host FROM host_titles WHERE outcome = 'ok') LEFT JOIN winners AS lost USING (host)
-        WHERE lost.outcome IS DISTINCT FROM 'ok'
+        UNION ALL BY NAME FROM losers
     """

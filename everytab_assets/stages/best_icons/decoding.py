@@ -34,7 +34,7 @@ def decode_blobs(task: Task) -> str:
     memory_bytes = _LEAST_MEMORY_BYTES + _MEMORY_BYTES_PER_PIXEL * settings.most_image_pixels
     limits = Limits(settings.image_cpu_s, settings.image_cpu_s * _WALL_TO_CPU, memory_bytes)
     basis = (DECODING_VERSION, *(getattr(settings, name) for name in LIMIT_SETTINGS))
-    task.db.execute(f"CREATE TABLE blobs AS {_BLOBS}")
+    task.view_on_disk("blobs", _BLOBS)
     with Resumable(task, "FROM blobs", key="sha256", basis=basis, side=("decoded", DECODED_COLUMNS)) as work:
         places = task.spool(f"""
             SELECT sha256, pack, pack_offset, size FROM icon_blobs SEMI JOIN ({work.pending}) USING (sha256)

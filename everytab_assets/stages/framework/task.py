@@ -15,7 +15,7 @@ from everytab_assets.model.tables.table import Table
 from everytab_assets.model.text import sql_text
 from everytab_assets.stages.framework.row_clock import RowClock
 from everytab_assets.storage.location import Location
-from everytab_assets.storage.partition import Manifest, Partition
+from everytab_assets.storage.partition import Manifest, Partition, parquet_sql
 from everytab_assets.storage.workspace import Database, Workspace
 
 _REPORT_EVERY_S = 0.5
@@ -124,3 +124,7 @@ class Task:
         path = self.scratch / f"{secrets.token_hex(4)}.parquet"
         options = f"FORMAT parquet, COMPRESSION lz4, ROW_GROUP_SIZE {_SPOOL_ROWS}"
         return Spool(path, self.count(f"COPY ({sql}) TO {sql_text(path)} ({options})"), self.row_clock.start)
+
+    def view_on_disk(self, name: str, sql: str) -> None:
+        """One step of many: several joins and sorts of a whole shard in one query outgrow DuckDB's memory."""
+        self.db.execute(f"CREATE VIEW {name} AS FROM {parquet_sql([self.spool(sql).path])}")
