@@ -24,7 +24,7 @@ from everytab_assets.reporting.plain_text import aligned
 from everytab_assets.storage.builds import read_build
 from everytab_assets.storage.location import Location
 from everytab_assets.storage.lookup import rows_where
-from everytab_assets.storage.partition import ROWS, Partition
+from everytab_assets.storage.partition import Partition
 from everytab_assets.storage.releases import bundle_key, read_releases
 from everytab_assets.storage.takedowns import read_takedowns
 
@@ -119,18 +119,14 @@ class _Trail:
 
     def follow(self, host: str) -> Iterator[Step]:
         for table in (HOSTS, HOST_TITLES):
-            yield from self._steps(table, rows := self._rows(table, "host", [host]))
+            yield from self._steps(table, rows := self._rows(table, [host]))
             if not any(map(_kept, rows)):
                 return
-        yield from self._steps(
-            ICONS, icons := sorted(self._rows(ICONS, "host", [host]), key=lambda row: row["position"])
-        )
+        yield from self._steps(ICONS, icons := sorted(self._rows(ICONS, [host]), key=lambda row: row["position"]))
         for table, key in ((ICON_RESOLUTIONS, "icon_host"), (ICON_BLOBS, "url")):
-            yield from self._steps(
-                table, self._rows(table, key, {row[key] for row in icons if _kept(row) and row[key]})
-            )
-        yield from self._steps(BEST_ICONS, self._rows(BEST_ICONS, "host", [host]))
-        yield from self._steps(TAB_BUNDLES, tabs := self._rows(TAB_BUNDLES, "host", [host]))
+            yield from self._steps(table, self._rows(table, {row[key] for row in icons if _kept(row) and row[key]}))
+        yield from self._steps(BEST_ICONS, self._rows(BEST_ICONS, [host]))
+        yield from self._steps(TAB_BUNDLES, tabs := self._rows(TAB_BUNDLES, [host]))
         for tab in filter(_kept, tabs):
             yield from self._publication(tab["bundle"])
 
@@ -138,7 +134,7 @@ class _Trail:
         if not (manifest := Partition(self.store, SITE, self.build, self.shard).manifest()):
             raise _NotBuilt(SITE.name)
         folder = manifest.facts["folder"]
-        for row in self._rows(SITE, "key", [bundle_key(folder, bundle)]):
+        for row in self._rows(SITE, [bundle_key(folder, bundle)]):
             yield Step(SITE.name, row["outcome"], row["key"])
         live = read_releases(self.store).history[:1]
         if any(each.path == folder for release in live for each in release.config.folders):
@@ -146,12 +142,13 @@ class _Trail:
         else:
             yield Step("release", "not_live", detail="The live site shows another build, or none.")
 
-    def _rows(self, table: Table, column: str, values: Collection[str]) -> list[Row]:
+    def _rows(self, table: Table, values: Collection[str]) -> list[Row]:
+        assert table.lookup_column
         partition = Partition(self.store, table, self.build, self.shard)
         if not (manifest := partition.manifest()):
             raise _NotBuilt(table.name)
         try:
-            return rows_where(self.store, manifest.files[ROWS], column, values)
+            return rows_where(self.store, manifest.files, table.lookup_column, values)
         except FileNotFoundError:
             raise EverytabError(f"The file of {partition} is missing. `everytab run` builds it again.") from None
 

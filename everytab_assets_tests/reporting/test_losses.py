@@ -54,11 +54,11 @@ def test_why_says_where_a_host_is_unknown_not_live_or_not_built(wall):
 
 def test_rows_are_looked_up_in_a_bucket_without_a_download(wall, s3, bucket):
     partition = Partition(wall.store, HOST_TITLES, LIVE, 0)
-    file, place = partition.require().files["rows"], f"s3://{bucket.removeprefix('s3://')}/store"
+    files, place = partition.require().files, f"s3://{bucket.removeprefix('s3://')}/store"
     upload_folder(s3, wall.store.root / partition.folder, f"{place}/{partition.folder}")
     store, hosts = wall.location(place), {host for host in HOSTS if shard_of(host, 2) == 0}
-    assert {row["host"] for row in rows_where(store, file, "host", HOSTS)} == hosts
-    assert store.cached_path(file.key) is None
+    assert {row["host"] for row in rows_where(store, files, "host", HOSTS)} == hosts
+    assert store.cached_path(files["rows"].key) is None
 
 
 @pytest.mark.parametrize(

@@ -109,6 +109,14 @@ def test_a_recount_sees_that_the_input_has_changed(job):
     assert not recount(VISITS, job).balanced
 
 
+def test_a_query_that_outgrows_its_memory_names_the_setting(make_workspace):
+    job = job_for(make_workspace(duckdb_memory_mb=100))
+    store_hosts(job, "ok.c")
+    greedy = Stage(VISITS, lambda task: task.count("SELECT len(list(i)) FROM range(100_000_000) t(i)"))
+    with pytest.raises(EverytabError, match="Raise EVERYTAB_DUCKDB_MEMORY_MB"):
+        materialize(greedy, job)
+
+
 def test_a_missing_input_is_named(workspace):
     with pytest.raises(EverytabError, match="hosts of CC-MAIN-2026-47, shard 000 has not been built yet"):
         visits(job_for(workspace))

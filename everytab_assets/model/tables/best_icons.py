@@ -41,6 +41,7 @@ BEST_ICONS = Table(
     outcomes=BestIconOutcome,
     upstream=(HOST_TITLES, ICONS, ICON_BLOBS),
     input_sql="SELECT count(*) FROM host_titles WHERE outcome = 'ok'",
+    lookup_column="host",
     loss_limits=(
         LossLimit("no_icon", tuple(BestIconOutcome)[1:], 0.5, "Most sites that are still up have an icon."),
         LossLimit(

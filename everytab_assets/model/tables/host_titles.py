@@ -46,6 +46,7 @@ HOST_TITLES = Table(
     outcomes=PageOutcome,
     upstream=(HOSTS,),
     input_sql="SELECT count(*) FROM hosts WHERE outcome = 'ok'",
+    lookup_column="host",
     loss_limits=(
         LossLimit("errors", PAGE_ERRORS, 0.02, "Records of a finished crawl are nearly all readable."),
         LossLimit(

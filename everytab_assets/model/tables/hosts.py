@@ -20,6 +20,7 @@ HOSTS = Table(
     outcomes=HostOutcome,
     upstream=(CRAWL_INDEX,),
     input_sql="SELECT count(DISTINCT host) FROM crawl_index",
+    lookup_column="host",
     loss_limits=(
         LossLimit(
             "no_home_page",

@@ -19,6 +19,7 @@ ICON_BLOBS = Table(
     upstream=(ICONS, ICON_RESOLUTIONS),
     input_sql="SELECT count(DISTINCT url) FROM icons WHERE outcome = 'ok'",
     example_sql="url",
+    lookup_column="url",
     loss_limits=(
         LossLimit(
             "connections",

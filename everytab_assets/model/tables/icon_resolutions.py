@@ -22,6 +22,7 @@ ICON_RESOLUTIONS = Table(
     upstream=(ICONS,),
     input_sql="SELECT count(DISTINCT icon_host) FROM icons WHERE outcome = 'ok'",
     example_sql="icon_host",
+    lookup_column="icon_host",
     loss_limits=(
         LossLimit("resolver", (ResolutionOutcome.resolver_failed,), 0.05, "More points at an overloaded resolver."),
     ),

@@ -26,5 +26,6 @@ ICONS = Table(
     outcomes=CandidateOutcome,
     upstream=(HOST_TITLES,),
     input_sql="SELECT coalesce(sum(len(icon_links) + 1), 0) FROM host_titles WHERE outcome = 'ok'",
+    lookup_column="host",
     loss_limits=(LossLimit("bad_urls", (CandidateOutcome.bad_url,), 0.05, "Nearly all icon links resolve."),),
 )

@@ -22,5 +22,6 @@ SITE = Table(
     upstream=(TAB_BUNDLES,),
     input_sql="SELECT count(DISTINCT bundle) FROM tab_bundles WHERE outcome = 'ok'",
     example_sql="key",
+    lookup_column="key",
     loss_limits=(LossLimit("missing", (BundleOutcome.missing,), 0, "Every bundle must arrive."),),
 )

@@ -25,5 +25,6 @@ TAB_BUNDLES = Table(
     outcomes=TabOutcome,
     upstream=(HOST_TITLES, BEST_ICONS),
     input_sql="SELECT count(*) FROM host_titles WHERE outcome = 'ok'",
+    lookup_column="host",
     loss_limits=(LossLimit("too_large", (TabOutcome.too_large,), 0.001, "Titles and icons are cut to size."),),
 )

@@ -53,6 +53,8 @@ class Table:
     """Counts the rows that the stage must account for, from the upstream tables alone."""
     example_sql: str = "host"
     """Names a row in examples of a loss."""
+    lookup_column: str | None = None
+    """The column by which `everytab why` finds rows. A large partition gets an index of it."""
     loss_limits: tuple[LossLimit, ...] = ()
     sharded: bool = True
     side_tables: tuple[str, ...] = field(default=())

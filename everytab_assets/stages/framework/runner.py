@@ -20,6 +20,7 @@ from everytab_assets.model.text import sql_text
 from everytab_assets.reporting.tally import count_outcomes
 from everytab_assets.stages.framework.stage import Output, Stage
 from everytab_assets.stages.framework.task import Job, Progress, Task
+from everytab_assets.storage.lookup import INDEX, MOST_ROWS_WITHOUT_INDEX, index_sql
 from everytab_assets.storage.partition import (
     ROWS,
     Manifest,
@@ -27,7 +28,6 @@ from everytab_assets.storage.partition import (
     Tally,
     create_views,
     open_table,
-    parquet_sql,
     partitions_of,
 )
 
@@ -94,6 +94,11 @@ def follows_from_inputs(manifest: Manifest, inputs: dict[str, list[Manifest]]) -
 def naming_our_faults() -> Iterator[None]:
     try:
         yield
+    except duckdb.OutOfMemoryException as error:
+        raise OurFaultError(
+            f"DuckDB ran out of memory ({str(error).splitlines()[0]}). "
+            "Raise EVERYTAB_DUCKDB_MEMORY_MB and run again; finished work is kept."
+        ) from None
     except (OSError, duckdb.IOException) as error:
         for number, cause in ((errno.ENOSPC, "The disk is full"), (errno.EMFILE, "Out of file descriptors")):
             if getattr(error, "errno", None) == number or os.strerror(number) in str(error):
@@ -138,21 +143,25 @@ def _asked_again(stage: Stage, job: Job, manifest: Manifest) -> bool:
 
 
 def _write(task: Task, output: Output) -> dict[str, StoredFile]:
-    """Stores each table under a new name, so the partition as it stands is whole until the manifest changes."""
-    table, store = task.partition.table, task.job.store
+    table = task.partition.table
     declared = ", ".join(f'"{column.name}"::{column.type} AS "{column.name}"' for column in table.columns)
-    queries = {name: output.side_tables[name] for name in table.side_tables}
-    queries[ROWS] = f"SELECT {declared} FROM ({output.rows})"
-    files = {}
-    for name, query in queries.items():
-        path = task.scratch / f"{name}-{secrets.token_hex(6)}.parquet"
-        task.db.execute(f"COPY ({query}) TO {sql_text(path)} ({_PARQUET})")
-        files[name] = StoredFile(key=f"{task.partition.folder}/{path.name}", bytes=path.stat().st_size)
-        store.move_in(files[name].key, path, keep_local=True)
+    files = {name: _write_file(task, name, output.side_tables[name]) for name in table.side_tables}
+    files[ROWS] = _write_file(task, ROWS, f"SELECT {declared} FROM ({output.rows})")
     for name, file in files.items():
         view = table.name if name == ROWS else f"{table.name}_{name}"
-        task.db.execute(f"CREATE OR REPLACE VIEW {view} AS FROM {parquet_sql([store.local_path(file.key)])}")
+        task.db.execute(f"CREATE OR REPLACE VIEW {view} AS FROM {task.partition.file_sql(file)}")
+    if table.lookup_column and task.count(f"SELECT count(*) FROM {table.name}") > MOST_ROWS_WITHOUT_INDEX:
+        files[INDEX] = _write_file(task, INDEX, index_sql(task.partition.file_sql(files[ROWS]), table.lookup_column))
     return files
+
+
+def _write_file(task: Task, name: str, query: str) -> StoredFile:
+    """Under a new name, so the partition as it stands is whole until the manifest changes."""
+    path = task.scratch / f"{name}-{secrets.token_hex(6)}.parquet"
+    task.db.execute(f"COPY ({query}) TO {sql_text(path)} ({_PARQUET})")
+    file = StoredFile(key=f"{task.partition.folder}/{path.name}", bytes=path.stat().st_size)
+    task.job.store.move_in(file.key, path, keep_local=True)
+    return file
 
 
 def _digest(task: Task) -> str:
