@@ -1,9 +1,13 @@
-"""Every stage that needs no live web, on a full shard of 2 million hosts and on a tenth, each in a Dagster worker."""
+"""Each stage on a full shard of 2 million hosts and on a tenth, in a Dagster worker, with a blocklist of 100,000.
+
+Pages, names, downloads and 99% of the decoded icons are reused from generated tables, so this measures the queries.
+"""
 
 import tempfile
 import time
+from pathlib import Path
 
-from benchmarks.generated_shard import store_downloads, store_index, store_pages
+from benchmarks.generated_shard import GeneratedShard
 from benchmarks.processes import EVERYTAB, cost_of
 from everytab_assets.demo import CRAWL
 from everytab_assets.model.build import Build
@@ -12,10 +16,10 @@ from everytab_assets.model.tables import WALL_TABLES
 from everytab_assets.reporting.losses import Losses
 from everytab_assets.stages.framework import Job
 from everytab_assets.stages.framework.runner import recount
+from everytab_assets.stages.pipeline import STAGES
 from everytab_assets.storage.workspace import Workspace
 
-_BEFORE = {"hosts": store_index, "icons": store_pages, "best_icons": store_downloads}
-_STAGES = ("hosts", "host_titles", "icons", "best_icons", "tab_bundles", "site", "host_links")
+_STAGES = [name for name, stage in STAGES.items() if stage.table.sharded]
 _A_HOST = "www.c4ca4238a0b9.test"
 
 
@@ -28,19 +32,11 @@ def measure(quick: bool) -> dict[str, float | str]:
 
 def _shard(hosts: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
-        environment = {
-            "HOME": folder,
-            "SOURCE": f"{folder}/source",
-            "SHARDS": "1",
-            "WORKERS": "1",
-            "DNS": "127.0.0.1:9",
-        }
-        environment = {f"EVERYTAB_{name}": value for name, value in environment.items()}
+        environment = _environment(Path(folder))
         job = Job(Workspace(Settings.from_environment(environment)), Build(CRAWL), 1, 0)
-        figures: dict[str, float] = {}
+        generated, figures = GeneratedShard(job, hosts), dict[str, float]()
         for name in _STAGES:
-            if name in _BEFORE:
-                _BEFORE[name](job, hosts)
+            getattr(generated, name, lambda: None)()
             cost = cost_of([*EVERYTAB, "run", "--crawl", CRAWL, "--only", name], environment)
             (manifest,) = Losses.read(job.store, job.build, 1).stages[name].manifests
             figures |= {
@@ -56,3 +52,10 @@ def _shard(hosts: int) -> dict[str, float]:
             "stats (s)": cost_of([*EVERYTAB, "stats"], environment).wall_s,
             "why (s)": cost_of([*EVERYTAB, "why", _A_HOST], environment).wall_s,
         }
+
+
+def _environment(home: Path) -> dict[str, str]:
+    (blocklist := home / "blocklist").write_text("".join(f"blocked-{number}.test\n" for number in range(100_000)))
+    settings = {"HOME": home, "SOURCE": home / "source", "BLOCKLIST": blocklist, "SHARDS": 1, "WORKERS": 1}
+    settings |= {"DNS": "127.0.0.1:9", "CONTACT": "https://operator.test/"}
+    return {f"EVERYTAB_{name}": str(value) for name, value in settings.items()}

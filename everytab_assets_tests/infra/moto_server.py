@@ -1,4 +1,4 @@
-"""moto's server, with the three calls of the AWS provider's that it lacks."""
+"""moto's server, with the four calls of the AWS provider's that it lacks."""
 
 import json
 
@@ -18,4 +18,5 @@ if __name__ == "__main__":
     BudgetsResponse.describe_subscribers_for_notification = describe_subscribers_for_notification
     BudgetsResponse.list_tags_for_resource = lambda _: json.dumps({"ResourceTags": []})
     BudgetsResponse.tag_resource = lambda _: "{}"
+    BudgetsResponse.update_budget = lambda _: "{}"
     main()
