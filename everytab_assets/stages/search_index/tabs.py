@@ -19,6 +19,17 @@ TIER_RATIO = 32
 _BATCH = 20_000
 _POSTING = pa.schema({"term": pa.string(), "tab": pa.int32()})
 
+_FLAGGED = """
+    SELECT host, t.title, coalesce(scheme = 'http', false)::INTEGER + 2 * coalesce(frameable, false)::INTEGER AS flags,
+        folders.number, bundle, tab_offset, tab_length
+    FROM tab_bundles t JOIN folders USING (shard) JOIN host_titles USING (host) WHERE t.outcome = 'ok'
+"""
+_WEIGHED = """
+    SELECT position, host, title, round(10 * log2(rank * (SELECT count(*) FROM host_ranks)))::INTEGER AS weight,
+        flags, number, bundle, tab_offset, tab_length
+    FROM flagged JOIN host_ranks USING (host)
+"""
+
 
 @dataclass(frozen=True)
 class Tabs:
@@ -43,13 +54,9 @@ class Tabs:
 
 def read_tabs(task: Task) -> Tabs:
     """`folders(shard, number)` must be a table."""
-    spool = task.spool("""
-        SELECT position, host, t.title, round(10 * log2(rank * (SELECT count(*) FROM host_ranks)))::INTEGER,
-            coalesce(scheme = 'http', false)::INTEGER + 2 * coalesce(frameable, false)::INTEGER,
-            folders.number, bundle, tab_offset, tab_length
-        FROM tab_bundles t JOIN folders USING (shard) JOIN host_titles USING (host) JOIN host_ranks USING (host)
-        WHERE t.outcome = 'ok' ORDER BY position, host
-    """)
+    task.view_on_disk("flagged", _FLAGGED)
+    task.view_on_disk("weighed", _WEIGHED)
+    spool = task.spool("FROM weighed ORDER BY position, host")
     count = len(spool)
     tier_sizes = [size for tier in range(1, 8) if (size := count // TIER_RATIO**tier) * 4 >= MOST_RESULTS]
     hosts, entries, nodes = (Texts(task.scratch / name) for name in ("hosts", "entries", "nodes"))
