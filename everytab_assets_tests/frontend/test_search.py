@@ -113,7 +113,7 @@ def test_the_browser_and_the_command_agree_on_an_index_of_many_pages(site, visit
     site.requests.clear()
     expect(visit("?q=test").locator("#found")).to_have_text("Best 100 tabs")
     kinds = [path.split("/")[-2] for path in site.requests[1:5]]
-    assert kinds == ["scripts", folders[0].split("/")[1], "keys", "pages"]
+    assert set(kinds[:2]) == {"scripts", folders[0].split("/")[1]} and kinds[2:] == ["keys", "pages"]
 
 
 def test_slash_opens_search_and_its_results_are_tabs_like_any_other(config, site, visit):

@@ -27,5 +27,6 @@ startAbout(seed);
 
 /** @type {Page} */
 const page = { config, refresh, checkedTab, hostName, openSite: (tab) => site.show(tab, null) };
-startSearchBar(grid, lazyFeature("search", page), () => site.hide());
+const searchRoot = () => config().search.map((folder) => `${folder}/index.json`)[0];
+startSearchBar(grid, lazyFeature("search", page, searchRoot), () => site.hide());
 const showLinks = startGraphView(lazyFeature("graph", page));

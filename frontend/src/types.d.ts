@@ -58,3 +58,9 @@ export interface TabList {
   /** Says which tabs are in or near view. */
   want?(first: number, last: number): void;
 }
+
+/** A file that was asked for before the feature that reads it had loaded. */
+export interface Early {
+  path: string;
+  response: Promise<Response>;
+}

@@ -1,18 +1,18 @@
-/** @import { Page, Search, Tab } from "../types.js" */
+/** @import { Early, Page, Search, Tab } from "../types.js" */
 /** @import { Entry } from "./index.js" */
 /** @import { Query } from "./query.js" */
 import { readPages } from "./index.js";
-import { readRoot, withCurrentRelease } from "./published.js";
+import { readFile, withCurrentRelease } from "./published.js";
 import { parseQuery, score } from "./query.js";
 import { MOST_RESULTS, Results } from "./results.js";
 
 // Icons arrive one by one, and are drawn some at a time.
 const REDRAW_MS = 60;
 
-/** @param {Page} page @returns {Search} */
-export function start(page) {
-  // While the visitor types. A search reports the failure.
-  for (const folder of page.config().search.slice(0, 1)) readRoot(folder).catch(() => {});
+/** @param {Page} page @param {Early} [early] @returns {Search} */
+export function start(page, early) {
+  // A search reports the failure.
+  if (early) readFile(early.path, early.response).catch(() => {});
   return { find: (text, show, signal) => withCurrentRelease(page, () => find(page, parseQuery(text), show, signal)) };
 }
 

@@ -30,16 +30,16 @@ function remembered(kept, most, key, read) {
   return value;
 }
 
-/** @param {string} path @param {RequestInit} [options] */
-async function ask(path, options) {
-  const response = await fetch(path, { ...options, mode: "same-origin", signal: AbortSignal.timeout(WAIT_MS) });
+/** @param {string} path @param {RequestInit} [options] @param {Promise<Response>} [asked] */
+async function ask(path, options, asked) {
+  const response = await (asked ?? fetch(path, { ...options, mode: "same-origin", signal: AbortSignal.timeout(WAIT_MS) }));
   if (!response.ok) throw new Error(`${path} answered ${response.status}`);
   return response;
 }
 
-/** @param {string} path */
-export function readFile(path) {
-  return remembered(files, KEPT_FILES, path, async () => (await ask(path)).json());
+/** @param {string} path @param {Promise<Response>} [asked] Where it is on its way already. */
+export function readFile(path, asked) {
+  return remembered(files, KEPT_FILES, path, async () => (await ask(path, {}, asked)).json());
 }
 
 /** @param {string} folder */

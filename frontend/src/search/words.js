@@ -9,7 +9,7 @@ const DROPPED =
 const PLAIN = { ß: "ss", æ: "ae", œ: "oe", þ: "th", ø: "o", đ: "d", ð: "d", ł: "l", ı: "i", ς: "σ" };
 const NOT_PLAIN = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
 // Most text needs no folding but of case, and a page has thousands of titles.
-const NOT_SIMPLE = new RegExp(`[^ -~]|\\w{${LONGEST_WORD + 1}}`);
+const NOT_SIMPLE = /[^ -~]/;
 const POSSESSIVE = /['’]s(?![a-z])/gi;
 const PAIRED = "\\u3005-\\u3007\\u3040-\\u30ff\\u3400-\\u9fff\\uac00-\\ud7af\\u{20000}-\\u{3ffff}";
 const TRIPLED = "\\u0e00-\\u0eff\\u1000-\\u109f\\u1780-\\u17ff";
@@ -41,7 +41,7 @@ export function pieces(run, length) {
 
 /** @param {string} text @returns {string[]} */
 export function words(text) {
-  if (!NOT_SIMPLE.test(text)) return text.toLowerCase().match(/[a-z\d]+/g) ?? [];
+  if (!NOT_SIMPLE.test(text)) return (text.toLowerCase().match(/[a-z\d]+/g) ?? []).map((word) => word.slice(0, LONGEST_WORD));
   const found = [];
   for (const [run, piece] of runs(text)) {
     if (piece) found.push(...pieces(run, piece));

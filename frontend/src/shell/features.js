@@ -1,5 +1,5 @@
 /** Loads search and the graph on first use. */
-/** @import { Page } from "../types.js" */
+/** @import { Early, Page } from "../types.js" */
 import { byId } from "./dom.js";
 
 const WAIT_MS = 20000;
@@ -12,13 +12,14 @@ const paths = JSON.parse(byId("features").textContent);
  * @template T
  * @param {string} name
  * @param {Page} page
+ * @param {() => string | undefined} [firstFile] The path that the feature will read first, to fetch beside its script.
  * @returns {() => Promise<T>}
  */
-export function lazyFeature(name, page) {
+export function lazyFeature(name, page, firstFile) {
   /** @type {Promise<T> | null} */
   let started = null;
   return () => {
-    started ??= load(name, page).catch((error) => {
+    started ??= load(name, page, firstFile?.()).catch((error) => {
       started = null;
       throw error;
     });
@@ -26,12 +27,16 @@ export function lazyFeature(name, page) {
   };
 }
 
-/** @param {string} name @param {Page} page */
-async function load(name, page) {
-  const response = await fetch(paths[name], { signal: AbortSignal.timeout(WAIT_MS) });
+/** @param {string} name @param {Page} page @param {string} [path] */
+async function load(name, page, path) {
+  const signal = AbortSignal.timeout(WAIT_MS);
+  const asked = fetch(paths[name], { signal });
+  const early = path ? { path, response: fetch(path, { mode: "same-origin", signal }) } : undefined;
+  early?.response.catch(() => {});
+  const response = await asked;
   if (!response.ok) throw new Error(`${paths[name]} answered ${response.status}`);
   // As inline text, the script runs only if its hash is in the policy, and every browser checks that alike.
-  /** @type {HTMLScriptElement & {feature?: {style: string, start(page: Page): any}}} */
+  /** @type {HTMLScriptElement & {feature?: {style: string, start(page: Page, early?: Early): any}}} */
   const script = document.createElement("script");
   script.textContent = await response.text();
   document.head.append(script);
@@ -39,5 +44,5 @@ async function load(name, page) {
   const style = document.createElement("style");
   style.textContent = script.feature.style;
   document.head.append(style);
-  return script.feature.start(page);
+  return script.feature.start(page, early);
 }

@@ -80,6 +80,8 @@ export class Grid {
     const changed = list !== this.list;
     if (changed && results) this.#left = { first: this.geometry.row * this.geometry.columns, current: this.current };
     this.list = list;
+    // Or measuring would first lay out the tabs that are leaving, in their new style.
+    if (changed) this.#rows.show(list, 0, 0, false);
     this.element.classList.toggle("results", Boolean(results));
     this.element.ariaLabel = results ? "Search results" : "Every tab";
     this.geometry.measure(this.element);
