@@ -36,7 +36,7 @@ def resolve_in_lab(lab: Lab, count: int) -> dict[str, float | str]:
             "Unbound (CPU ms a name)": sum(server.cpu_times()[:2]) * 1000 / count,
             "Unbound (MB)": server.memory_info().rss / 1e6,
             "live names lost": count * 94 // 100 - outcomes["ok"],
-            "queries to the root": sum(times for (address, _), times in lab.asked.items() if address == ROOT),
+            "queries to the root": sum(times for (address, _), times in list(lab.asked.items()) if address == ROOT),
         }
 
 
