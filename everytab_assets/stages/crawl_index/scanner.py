@@ -33,6 +33,8 @@ class Scanner:
         self._stored = self._store.sizes(self._folder)
         self._opened: dict[str, IndexFile] = {}
         self._paths: list[Path] = []
+        # What DuckDB reads is on this disk, and reading ahead would hold several huge row groups for each piece.
+        task.db.execute("SET read_ahead_depth = 0")
 
     @property
     def pieces(self) -> int:

@@ -122,7 +122,7 @@ class Resumable:
         )
         # Only a run that lost its lease while stalled can journal a row twice, so the costly way is rare.
         if len(sealed) > 1 and self._task.count(f"SELECT count(*) - count(DISTINCT ({self._key})) FROM journaled"):
-            once = f"SELECT DISTINCT ON ({self._key}) * FROM {parquet_sql(sealed)}"
+            once = f"FROM {parquet_sql(sealed)} QUALIFY row_number() OVER (PARTITION BY {self._key}) = 1"
             self._task.db.execute(f"CREATE OR REPLACE VIEW journaled AS {once}")
 
     def _clean_up(self) -> None:
