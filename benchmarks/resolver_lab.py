@@ -6,6 +6,7 @@ Delegations lead to port 53, so this runs in a network namespace of its own, whi
 import asyncio
 import fcntl
 import json
+import os
 import socket
 import struct
 import subprocess
@@ -128,7 +129,8 @@ def _main(call: str) -> None:
         fcntl.ioctl(handle, _SET_INTERFACE_FLAGS, struct.pack("16sH14x", b"lo", _UP_AND_RUNNING))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         unbound.RUN_FOLDER = Path(folder)
-        print(json.dumps(getattr(import_module(module), function)(Lab(Path(folder)), *arguments)))
+        print(json.dumps(getattr(import_module(module), function)(Lab(Path(folder)), *arguments)), flush=True)
+    os._exit(0)  # the servers' thread still answers Unbound, and can crash an interpreter that is shutting down
 
 
 if __name__ == "__main__":
