@@ -3,29 +3,18 @@
 The web runs in this process and takes its share of the cores, so the rate on four is projected from CPU time.
 """
 
-import os
 import random
-import resource
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
+from benchmarks.processes import EVERYTAB, Cost, cost_of
 from everytab_assets.demo import LoopbackWeb, Reply, Site, plain_icon
 
 _NEW_LINKS, _OLD_LINKS = 10, 10
 _ROBOTS = "User-agent: *\nDisallow: /admin/\n"
-
-
-class Cost(NamedTuple):
-    wall_s: float
-    cpu_s: float
-    output: str
 
 
 class LongPageSite(Site):
@@ -61,17 +50,10 @@ def linked_sites(count: int) -> list[Site]:
 class Commands:
     def __init__(self, web: LoopbackWeb, home: Path) -> None:
         self.web, self.home = web, home
-        ours = {name: value for name, value in os.environ.items() if not name.startswith(("EVERYTAB_", "DAGSTER_"))}
-        self._variables = ours | web.environment | {"EVERYTAB_HOME": str(home)}
 
     def __call__(self, *arguments: str, **settings: str) -> Cost:
-        variables = self._variables | {f"EVERYTAB_{name.upper()}": value for name, value in settings.items()}
-        command = [str(Path(sys.executable).with_name("everytab")), *arguments]
-        started, cpu_before = time.monotonic(), sum(os.times()[2:4])
-        done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
-        if done.returncode:
-            raise RuntimeError(done.stderr)
-        return Cost(time.monotonic() - started, sum(os.times()[2:4]) - cpu_before, done.stdout)
+        variables = {f"EVERYTAB_{name.upper()}": value for name, value in (settings | {"home": str(self.home)}).items()}
+        return cost_of([*EVERYTAB, *arguments], self.web.environment | variables)
 
 
 @contextmanager
@@ -93,5 +75,5 @@ def measure(quick: bool) -> dict[str, float | str]:
         "CPU, with start-up and planning (ms a page)": cost.cpu_s * 1000 / pages,
         "here, beside the web's server (pages/s)": pages / cost.wall_s,
         "projected for four cores (pages/s)": 4 * pages / cost.cpu_s,
-        "the largest process (MB)": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000,
+        "the largest process (MB)": cost.peak_mb,
     }

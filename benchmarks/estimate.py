@@ -1,18 +1,15 @@
 """How near `everytab estimate` comes, from a sample of 1,000 hosts, to the whole run of 100,000 (quick: 10,000)."""
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 from benchmarks.lopsided_web import lopsided_sites
+from benchmarks.processes import EVERYTAB, Cost, cost_of
 from everytab_assets.demo import LoopbackWeb
 from everytab_assets.storage.partition import Manifest
 
 _SAMPLE = 1000
-_EVERYTAB = Path(sys.executable).with_name("everytab")
 
 
 def measure(quick: bool) -> dict[str, float | str]:
@@ -21,10 +18,9 @@ def measure(quick: bool) -> dict[str, float | str]:
         sampled, whole = Path(name, "sampled"), Path(name, "whole")
         _everytab(web, sampled, "run", "--sample", str(_SAMPLE))
         sample_cpu_s, sample_bytes = sum(_stage_cpu_s(sampled).values()), _bytes(sampled)
-        projected = json.loads(_everytab(web, sampled, "estimate", "--json"))
-        before = _children_cpu_s()
-        _everytab(web, whole, "run")
-        run_cpu_s, stage_cpu_s, run_bytes = _children_cpu_s() - before, _stage_cpu_s(whole), _bytes(whole)
+        projected = json.loads(_everytab(web, sampled, "estimate", "--json").output)
+        run_cpu_s = _everytab(web, whole, "run").cpu_s
+        stage_cpu_s, run_bytes = _stage_cpu_s(whole), _bytes(whole)
 
     cpu_s, scale = projected["cpu_hours"] * 3600, hosts / _SAMPLE
     sizes = projected["bytes"] | {"all": projected["bytes"]["store"] + projected["bytes"]["site"]}
@@ -46,17 +42,9 @@ def measure(quick: bool) -> dict[str, float | str]:
     }
 
 
-def _everytab(web: LoopbackWeb, home: Path, *arguments: str) -> str:
-    own = {name: value for name, value in os.environ.items() if not name.startswith(("EVERYTAB_", "DAGSTER_"))}
+def _everytab(web: LoopbackWeb, home: Path, *arguments: str) -> Cost:
     settings = {"EVERYTAB_HOME": str(home), "EVERYTAB_CONTACT": "https://operator.test/"}
-    done = subprocess.run([_EVERYTAB, *arguments], env=own | web.environment | settings, capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(done.stderr[-2000:])
-    return done.stdout
-
-
-def _children_cpu_s() -> float:
-    return sum(os.times()[2:4])
+    return cost_of([*EVERYTAB, *arguments], web.environment | settings)
 
 
 def _stage_cpu_s(home: Path) -> dict[str, float]:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -15,6 +16,7 @@ class Cost(NamedTuple):
     cpu_s: float
     peak_mb: float
     """Of the largest single process."""
+    output: str
 
 
 def cost_of(command: Sequence[str], environment: Mapping[str, str]) -> Cost:
@@ -22,14 +24,17 @@ def cost_of(command: Sequence[str], environment: Mapping[str, str]) -> Cost:
         name: value for name, value in os.environ.items() if not name.startswith(("EVERYTAB_", "DAGSTER_HOME"))
     }
     started = time.monotonic()
-    with subprocess.Popen(
-        command, env=inherited | dict(environment), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    ) as process:
+    with (
+        tempfile.TemporaryFile("w+") as stdout,
+        subprocess.Popen(command, env=inherited | dict(environment), stdout=stdout, stderr=subprocess.PIPE) as process,
+    ):
         assert process.stderr
         errors = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
+        stdout.seek(0)
+        output = stdout.read()
     if process.returncode:
         raise RuntimeError(errors.decode(errors="replace")[-3000:])
     peak_mb = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, peak_mb)
+    return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, peak_mb, output)

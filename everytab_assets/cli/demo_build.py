@@ -25,5 +25,5 @@ def built_demo(folder: Path = FOLDER, sites: int = SITES) -> Iterator[None]:
             if name.startswith(("EVERYTAB_", "DAGSTER_")) or name.lower().endswith("_proxy"):
                 del os.environ[name]
         os.environ.update(environment, EVERYTAB_SHARDS=str(SHARDS))
-        run_build(Settings.from_environment(), DEMO_CRAWL, None, (), Options(replace=True), is_dry_run=False)
+        run_build(Settings.from_environment(), DEMO_CRAWL, None, (), Options(replace=True))
         yield

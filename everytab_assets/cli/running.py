@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
 import click
 
@@ -40,36 +40,36 @@ def showing_progress(print_report: bool = False) -> Iterator[Display]:
 
 
 def run_build(
-    settings: Settings,
-    crawl: str,
-    sample: Sample | None,
-    only: tuple[str, ...],
-    options: Options,
-    is_dry_run: bool,
-    release: bool = True,
+    settings: Settings, crawl: str, sample: Sample | None, only: tuple[str, ...], options: Options, release: bool = True
 ) -> None:
-    workspace = Workspace(settings)
-    assets = list(dict.fromkeys(name for phase in phases(settings, only, release) for name in phase.assets))
+    workspace, assets = Workspace(settings), _assets(settings, only, release)
     with showing_progress(print_report=True) as display:
         build = Build(resolve_crawl(workspace, crawl), sample)
         shards = shard_count(workspace.store, build, settings)
-        with nullcontext() if is_dry_run else workspace.lock(run_lock_name(build), str(build)):
-            if not is_dry_run:
-                update_lists(workspace, display.say)
+        with workspace.lock(run_lock_name(build), str(build)):
+            update_lists(workspace, display.say)
             # Registered sites have no index until they are fetched, so there is nothing to announce before that.
-            if is_own := build.crawl == OWN_CRAWL and not is_dry_run:
+            if build.crawl == OWN_CRAWL:
                 prepare(workspace, build, display.say)
-            display.say(announce(workspace, build, shards, assets, is_dry_run))
-            with Driver(settings, display.hear, 1 if is_dry_run else shards) as driver:
-                if is_dry_run:
-                    config = {"crawl": build.crawl, "sample": str(sample or ""), "only": assets}
-                    driver.launch(
-                        [RunSpec({"ops": {"try_chain": {"config": config}}} | resource_config(options), job="dry_run")]
-                    )
-                else:
-                    if not is_own:
-                        prepare(workspace, build, display.say)
-                    driver.take(plan_build(workspace, build, options, only, release))
+            display.say(announce(workspace, build, shards, assets, is_dry_run=False))
+            with Driver(settings, display.hear, shards) as driver:
+                if build.crawl != OWN_CRAWL:
+                    prepare(workspace, build, display.say)
+                driver.take(plan_build(workspace, build, options, only, release))
+
+
+def dry_run_build(
+    settings: Settings, crawl: str, sample: Sample | None, only: tuple[str, ...], options: Options, release: bool = True
+) -> None:
+    workspace, assets = Workspace(settings), _assets(settings, only, release)
+    with showing_progress(print_report=True) as display:
+        build = Build(resolve_crawl(workspace, crawl), sample)
+        shards = shard_count(workspace.store, build, settings)
+        display.say(announce(workspace, build, shards, assets, is_dry_run=True))
+        config = {"crawl": build.crawl, "sample": str(sample or ""), "only": assets}
+        run = RunSpec({"ops": {"try_chain": {"config": config}}} | resource_config(options), job="dry_run")
+        with Driver(settings, display.hear, 1) as driver:
+            driver.launch([run])
 
 
 def amend_live_wall(workspace: Workspace, crawl: str) -> str:
@@ -79,3 +79,7 @@ def amend_live_wall(workspace: Workspace, crawl: str) -> str:
     with showing_progress() as display, Driver(workspace.settings, display.hear, width_of(steps)) as driver:
         driver.take(steps)
     return display.report
+
+
+def _assets(settings: Settings, only: tuple[str, ...], release: bool) -> list[str]:
+    return list(dict.fromkeys(name for phase in phases(settings, only, release) for name in phase.assets))

@@ -12,8 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from everytab_assets.engine.faults import naming_damaged_files
-from everytab_assets.engine.faults import naming_our_faults as naming_our_faults
+from everytab_assets.engine.faults import naming_damaged_files, naming_our_faults
 from everytab_assets.engine.stage import Output, Stage
 from everytab_assets.engine.tally import count_outcomes
 from everytab_assets.engine.task import Progress, Target, Task
@@ -46,11 +45,7 @@ def materialize(stage: Stage, target: Target, progress: Progress | None = None) 
     with naming_our_faults(partition):
         inputs = _inputs(stage, target)
         previous, settings = partition.manifest(), _settings(stage, target)
-        if (
-            previous
-            and _is_current(stage, target, previous, inputs, settings)
-            and not _asked_again(stage, target, previous)
-        ):
+        if previous and _is_current(stage, target, previous, inputs, settings):
             return Materialized(previous, skipped=True)
         cores = 1 if stage.table.sharded else target.settings.workers
         read = [*chain.from_iterable(inputs.values()), *filter(None, [previous])]
@@ -93,11 +88,7 @@ def materialize(stage: Stage, target: Target, progress: Progress | None = None) 
 def is_current(stage: Stage, target: Target) -> bool:
     """Whether `materialize` would skip the partition. Those upstream of it must exist."""
     manifest = target.partition_of(stage.table).manifest()
-    return bool(
-        manifest
-        and _is_current(stage, target, manifest, _inputs(stage, target), _settings(stage, target))
-        and not _asked_again(stage, target, manifest)
-    )
+    return bool(manifest and _is_current(stage, target, manifest, _inputs(stage, target), _settings(stage, target)))
 
 
 def recount(table: Table, target: Target) -> Tally:
@@ -140,6 +131,7 @@ def _is_current(
         and manifest.tally.balanced
         and all(target.store.size(file.key) == file.bytes for file in manifest.files.values())
         and stage.still_whole(target, manifest)
+        and not _asked_again(stage, target, manifest)
     )
 
 

@@ -50,8 +50,9 @@ def save_originals(workspace: Workspace, typed: str, crawl: str | None, folder: 
                 Original(url or "", status, _save(workspace, host, folder, *blob) if blob[1] else None)
                 for url, status, *blob in rows
             ]
-    where = f"{crawl} in {workspace.store}" if crawl else str(workspace.store)
-    raise EverytabError(f"{where} has no icons of {host}. `everytab why {host}` says how far it got.")
+    raise EverytabError(
+        f"{_place(workspace, crawl)} has no icons of {host}. `everytab why {host}` says how far it got."
+    )
 
 
 def _save_by_hash(workspace: Workspace, start: str, crawl: str | None, folder: Path) -> tuple[Build, list[Original]]:
@@ -68,8 +69,13 @@ def _save_by_hash(workspace: Workspace, start: str, crawl: str | None, folder: P
                 ).fetchall()
             if rows:
                 return build, [Original(url, ok, _save(workspace, "icon", folder, *blob)) for url, ok, *blob in rows]
-    where = f"{crawl} in {workspace.store}" if crawl else str(workspace.store)
-    raise EverytabError(f"{where} has no icon whose hash begins with {start}. `everytab stats --common` lists some.")
+    raise EverytabError(
+        f"{_place(workspace, crawl)} has no icon whose hash begins with {start}. `everytab stats --common` lists some."
+    )
+
+
+def _place(workspace: Workspace, crawl: str | None) -> str:
+    return f"{crawl} in {workspace.store}" if crawl else str(workspace.store)
 
 
 def _save(workspace: Workspace, host: str, folder: Path, sha256: str, pack: str, offset: int, length: int) -> Path:

@@ -1,6 +1,7 @@
 """One asset for each stage, with its checks; then the whole crawl's losses, and the release."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import dagster as dg
@@ -11,6 +12,7 @@ from everytab_assets.engine.checks import judge
 from everytab_assets.engine.heartbeat import heartbeat
 from everytab_assets.engine.losses import Losses, failed_checks
 from everytab_assets.engine.runner import recount
+from everytab_assets.model.build import Build
 from everytab_assets.model.events import Noted, Reported
 from everytab_assets.model.phases import LOSSES, RELEASE
 from everytab_assets.model.tables import CRAWL_INDEX, LINKING_TABLES, SITE, WALL_TABLES
@@ -22,7 +24,7 @@ from everytab_assets.orchestration import checks, metadata
 from everytab_assets.orchestration.launching import launch_steps
 from everytab_assets.orchestration.partitions import CRAWLS, split_key
 from everytab_assets.orchestration.resources import Everytab
-from everytab_assets.orchestration.steps import begin, dry_run_step, is_first, selected_assets
+from everytab_assets.orchestration.steps import run_step, selected_assets
 from everytab_assets.orchestration.telling import as_step, progress_for, tell, warner
 from everytab_assets.publishing.release import publish
 from everytab_assets.reporting.last_run import last_run
@@ -30,6 +32,7 @@ from everytab_assets.reporting.plain_text import funnel_text
 from everytab_assets.sources.supplements import supplements_of
 from everytab_assets.stages.pipeline import STAGES
 from everytab_assets.storage.builds import note_run, shard_count
+from everytab_assets.storage.workspace import Workspace
 
 _GROUP = "wall"  # one, since the UI folds several away
 _ENDS_OF_THE_CHAIN = [SITE.name, LINKING_TABLES[-1].name]
@@ -59,22 +62,20 @@ def _stage_asset(stage: Stage, partitions: dg.PartitionsDefinition[str]) -> dg.A
     # Checks in the asset's own step cost far less than steps of their own. `can_subset` lets a dry run leave them out.
     @dg.multi_asset(name=table.name, specs=[spec], check_specs=checks.specs_of(table, partitions), can_subset=True)
     def stage_asset(context: dg.AssetExecutionContext, everytab: Everytab) -> Results:
-        with as_step(context, is_first(context, table.name)):
-            results = list(_run_stage(context, everytab, stage))
-        yield from results
+        if context.has_partition_key:
+            yield from run_step(context, everytab, table.name, partial(_run_stage, context, everytab, stage))
+        else:
+            yield from _check_last_run(
+                context, everytab, lambda workspace, last: checks.of_all_shards(workspace, table, last)
+            )
 
     return stage_asset
 
 
-def _run_stage(context: dg.AssetExecutionContext, everytab: Everytab, stage: Stage) -> Results:
+def _run_stage(
+    context: dg.AssetExecutionContext, everytab: Everytab, stage: Stage, build: Build, shard: int | None
+) -> Results:
     table = stage.table
-    if not context.has_partition_key:
-        yield from _chosen(context, checks.of_all_shards(everytab.workspace(), table, _last(everytab)))
-        return
-    build, shard = begin(context, everytab, table.name)
-    if everytab.dry_run:
-        yield from dry_run_step(context, everytab, table.name, build, shard)
-        return
     if selected_assets(context)[:1] == [table.name] and not everytab.planned:
         workspace, warn = everytab.workspace(), warner(context)
         if table is CRAWL_INDEX:
@@ -132,21 +133,15 @@ def _after_stage(context: dg.AssetExecutionContext, target: Target, table: Table
     can_subset=True,
 )
 def losses(context: dg.AssetExecutionContext, everytab: Everytab) -> Results:
-    with as_step(context, is_first(context, LOSSES)):
-        results = list(_count_losses(context, everytab))
-    yield from results
-
-
-def _count_losses(context: dg.AssetExecutionContext, everytab: Everytab) -> Results:
-    workspace = everytab.workspace()
-    if not context.has_partition_key:
-        found = _last(everytab)
+    if context.has_partition_key:
+        yield from run_step(context, everytab, LOSSES, lambda build, _: _count_losses(context, everytab, build))
     else:
-        build, _ = begin(context, everytab, LOSSES)
-        if everytab.dry_run:
-            yield from dry_run_step(context, everytab, LOSSES, build, None)
-            return
-        found = Losses.read(workspace.store, build, shard_count(workspace.store, build, workspace.settings))
+        yield from _check_last_run(context, everytab, checks.of_whole_crawl)
+
+
+def _count_losses(context: dg.AssetExecutionContext, everytab: Everytab, build: Build) -> Results:
+    workspace = everytab.workspace()
+    found = Losses.read(workspace.store, build, shard_count(workspace.store, build, workspace.settings))
     if context.selected_asset_keys:
         tell(context, Reported("\n".join([funnel_text(found), "", *failed_checks(found, workspace.settings)])))
         yield dg.MaterializeResult(metadata=metadata.of_losses(workspace, found))
@@ -163,17 +158,11 @@ def _count_losses(context: dg.AssetExecutionContext, everytab: Everytab) -> Resu
 )
 def release(context: dg.AssetExecutionContext, everytab: Everytab) -> Results:
     """Switches the site to this crawl in one step, with the registered and discovered sites brought up to date."""
-    with as_step(context, is_first(context, RELEASE)):
-        results = list(_release(context, everytab))
-    yield from results
+    yield from run_step(context, everytab, RELEASE, lambda build, _: _release(context, everytab, build))
 
 
-def _release(context: dg.AssetExecutionContext, everytab: Everytab) -> Results:
+def _release(context: dg.AssetExecutionContext, everytab: Everytab, build: Build) -> Results:
     workspace, options = everytab.workspace(), everytab.options()
-    build, _ = begin(context, everytab, RELEASE)
-    if everytab.dry_run:
-        yield from dry_run_step(context, everytab, RELEASE, build, None)
-        return
     if steps := plan_supplements(workspace, build, Options(amend=options.amend)):
         everytab.let_go()
         launch_steps(context.instance, steps)
@@ -191,10 +180,15 @@ def _release(context: dg.AssetExecutionContext, everytab: Everytab) -> Results:
         yield dg.MaterializeResult(metadata=metadata.of_release(target, published))
 
 
-def _last(everytab: Everytab) -> Losses:
+def _check_last_run(
+    context: dg.AssetExecutionContext,
+    everytab: Everytab,
+    check: Callable[[Workspace, Losses], list[dg.AssetCheckResult]],
+) -> list[dg.AssetCheckResult]:
     """A Checks tab's "Execute all" names no partition, and is answered for the build that ran last."""
-    workspace = everytab.workspace()
-    return Losses.read(workspace.store, *last_run(workspace))
+    with as_step(context):
+        workspace = everytab.workspace()
+        return _chosen(context, check(workspace, Losses.read(workspace.store, *last_run(workspace))))
 
 
 def _chosen(context: dg.AssetExecutionContext, results: list[dg.AssetCheckResult]) -> list[dg.AssetCheckResult]:

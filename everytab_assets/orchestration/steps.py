@@ -1,6 +1,7 @@
-"""What every asset's step begins with: which build is meant, and whether there is work to do on it."""
+"""What every asset's step has in common: which build is meant, and whether the run is a dry one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import dagster as dg
 
@@ -16,6 +17,7 @@ from everytab_assets.orchestration import checks
 from everytab_assets.orchestration.dry_runs import try_assets
 from everytab_assets.orchestration.partitions import respell, split_key
 from everytab_assets.orchestration.resources import Everytab
+from everytab_assets.orchestration.telling import as_step
 from everytab_assets.storage.builds import read_build
 
 
@@ -24,15 +26,27 @@ def selected_assets(context: dg.AssetExecutionContext) -> list[str]:
     return [name for name in ASSETS if name in keys]
 
 
-def is_first(context: dg.AssetExecutionContext, asset: str) -> bool:
+def run_step(
+    context: dg.AssetExecutionContext,
+    everytab: Everytab,
+    asset: str,
+    work: Callable[[Build, int | None], Iterator[Any]],
+) -> list[Any]:
+    """Gives the results of the work on the run's partition, or those of a dry run."""
+    with as_step(context, _is_first(context, asset)):
+        build, shard = _begin(context, everytab, asset)
+        return list(_dry_run(context, everytab, asset, build, shard) if everytab.dry_run else work(build, shard))
+
+
+def _is_first(context: dg.AssetExecutionContext, asset: str) -> bool:
     return selected_assets(context)[:1] in ([asset], [])
 
 
-def begin(context: dg.AssetExecutionContext, everytab: Everytab, asset: str) -> tuple[Build, int | None]:
+def _begin(context: dg.AssetExecutionContext, everytab: Everytab, asset: str) -> tuple[Build, int | None]:
     key, shard = split_key(context.partition_key)
     respell(context.instance, key)
     build = everytab.build(key)
-    if is_first(context, asset):
+    if _is_first(context, asset):
         if build.sample:
             context.instance.add_run_tags(context.run.run_id, {"everytab/sample": str(build.sample)})
         if not everytab.dry_run:
@@ -40,11 +54,11 @@ def begin(context: dg.AssetExecutionContext, everytab: Everytab, asset: str) -> 
     return build, shard
 
 
-def dry_run_step(
+def _dry_run(
     context: dg.AssetExecutionContext, everytab: Everytab, asset: str, build: Build, shard: int | None
 ) -> Iterator[dg.AssetCheckEvaluation]:
     """The first step tries all the run's assets and materializes nothing, so Dagster skips the others."""
-    if not is_first(context, asset):
+    if not _is_first(context, asset):
         return
     context.instance.add_run_tags(context.run.run_id, {"everytab/dry_run": "true"})
     if "dagster/backfill" in context.run.tags:

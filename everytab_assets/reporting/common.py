@@ -3,8 +3,8 @@
 from typing import Any
 
 from everytab_assets.curation.domains import create_with_domain
+from everytab_assets.engine.faults import naming_our_faults
 from everytab_assets.engine.losses import Losses
-from everytab_assets.engine.runner import naming_our_faults
 from everytab_assets.model.build import Build
 from everytab_assets.model.tables import BEST_ICONS, TAB_BUNDLES
 from everytab_assets.model.text import printable, sql_text

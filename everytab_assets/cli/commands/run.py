@@ -13,9 +13,10 @@ def command(crawl: str, release: bool, dry_run: bool, **given: Any) -> None:
 
     Run again, it goes on from where it was.
     """
-    from everytab_assets.cli.running import run_build
+    from everytab_assets.cli.running import dry_run_build, run_build
     from everytab_assets.model.settings import Settings
 
-    run_build(Settings.from_environment(), crawl, *read_run_options(**given), dry_run, release)
+    build = dry_run_build if dry_run else run_build
+    build(Settings.from_environment(), crawl, *read_run_options(**given), release)
     if not dry_run:
         click.echo("`everytab stats` shows what was lost and why; `everytab serve` shows the wall.", err=True)

@@ -7,7 +7,7 @@ says which visits count, `indexing` makes the crawl's index of those, and `story
 from collections import Counter
 from collections.abc import Callable
 
-from everytab_assets.engine.runner import naming_our_faults
+from everytab_assets.engine.faults import naming_our_faults
 from everytab_assets.model.build import DISCOVERED_CRAWL, OWN_CRAWL, SUPPLEMENT_CRAWLS, Build
 from everytab_assets.model.errors import EverytabError
 from everytab_assets.model.tables import HOST_TITLES

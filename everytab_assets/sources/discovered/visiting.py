@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import Any
 
-from everytab_assets.engine.runner import naming_our_faults
+from everytab_assets.engine.faults import naming_our_faults
 from everytab_assets.model.build import shard_key
 from everytab_assets.model.text import printable
 from everytab_assets.sources.discovered.history import MOVED

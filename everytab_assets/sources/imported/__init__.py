@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from everytab_assets.engine.runner import naming_our_faults
+from everytab_assets.engine.faults import naming_our_faults
 from everytab_assets.model.build import SUPPLEMENT_CRAWLS, crawl_name, is_common_crawl
 from everytab_assets.model.errors import EverytabError
 from everytab_assets.model.text import printable

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from time import time as now
 
-from everytab_assets.engine.runner import naming_our_faults
+from everytab_assets.engine.faults import naming_our_faults
 from everytab_assets.model.build import OWN_CRAWL
 from everytab_assets.model.tables.fetch_outcome import FetchOutcome
 from everytab_assets.net.readiness import check_ready
