@@ -33,7 +33,7 @@ def measure(quick: bool) -> dict[str, float | str]:
     few, many = _in_a_worker(_stages, small), _in_a_worker(_stages, large)
     floor = _in_a_worker(_bare_client, small)
     # The last hanging host takes 30 s by itself, so few hosts would measure only that.
-    slow = {} if quick else _slow_web(20_000)
+    slow = {} if quick else _slow_web(large)
     return {
         f"{small:,} hosts (CPU s)": few["cpu_s"],
         f"{large:,} hosts (CPU s)": many["cpu_s"],

@@ -23,10 +23,11 @@ MOST_OUTLINE_TAGS = 2000  # of each kind: those that matter, those that change t
 MOST_ATTRIBUTES = 64
 MOST_TITLE_BYTES = 64 * 1024
 
+_META_VALUE = rb"""\s*+=\s*+["']?+\s*+(?:robots|everytab|rating|pics-label|description|refresh)\b"""
 # A tag with `<` in it may be a look-alike that runs over real ones, so it counts too.
+# Each branch begins with a plain letter, which lets the search pass over all others.
 _MAY_MATTER = re.compile(
-    rb"""rel\s*+=\s*+["']?+[^"'=]{0,200}?(?:icon|&)|<"""
-    rb"""|(?:name|http-equiv)\s*+=\s*+["']?+\s*+(?:robots|everytab|rating|pics-label|description|refresh)\b"""
+    rb"""rel\s*+=\s*+["']?+[^"'=]{0,200}?(?:icon|&)|<|name%b|http-equiv%b""" % (_META_VALUE, _META_VALUE)
 )
 _CANDIDATE = re.compile(rb"<(?:link|meta|base)[\s/]" + markup.TAG_REST, re.IGNORECASE)
 _HTML_TAG = re.compile(rb"<html\s(" + markup.TAG_REST + rb")", re.IGNORECASE)

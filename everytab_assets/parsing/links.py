@@ -59,7 +59,7 @@ def _target(link: re.Match[bytes], charset: str, base: str) -> str | None:
 
 def _is_followed(html: bytes, start: int) -> bool:
     tag = _TAG.match(html, start, start + MOST_ANCHOR_BYTES)
-    if not tag or not _UNVOUCHED_WORD.search(inside := tag[1].lower()):
+    if not tag or b"rel" not in (inside := tag[1].lower()) or not _UNVOUCHED_WORD.search(inside):
         return True
     rel = markup.attributes(inside).get(b"rel", b"").replace(b",", b" ").split()
     return not any(word in rel for word in _UNVOUCHED)

@@ -54,6 +54,8 @@ def is_plain_host(text: str) -> bool:
 
 def host_of(url: str) -> str | None:
     """An absolute URL's host without its trailing dot, if DNS or an address could name it."""
+    if (plain := _PLAIN_URL.fullmatch(url)) and len(plain[2]) <= LONGEST_HOST:
+        return plain[2]
     try:
         host = URL(url).hostname.removesuffix(".")
     except ValueError:
