@@ -11,7 +11,7 @@ from everytab_assets.model.tables import CRAWL_INDEX, SITE, WALL_TABLES
 from everytab_assets.model.tables.hosts import HostOutcome
 from everytab_assets.net.source import own_source_place
 from everytab_assets.publishing.takedowns.record import TAKEDOWNS_KEY, read_takedowns
-from everytab_assets.reporting.why import story
+from everytab_assets.reporting.why import quotation, story
 from everytab_assets.reporting.why.trail import Step, follow
 from everytab_assets.sources.home_pages import Note, Visit, visit_all
 from everytab_assets.sources.registered.registry import read_registry
@@ -39,6 +39,8 @@ def explain_now(real: Workspace, host: str, raw: bool, note: Note) -> Iterator[s
         (visit,) = visits
         if not visit.capture:
             yield from story(heading, [_failed(visit)])
+            if raw and visit.evidence:
+                yield quotation("The reply", visit.evidence.split("\n"))
         else:
             shard = Target(workspace, Build(OWN_CRAWL), 1, 0, taken_down=takedowns.taken_down)
             _build(shard, visit.capture, note)

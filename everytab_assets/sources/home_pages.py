@@ -11,6 +11,7 @@ from everytab_assets.model.tables.fetch_outcome import FetchOutcome
 from everytab_assets.model.text import printable
 from everytab_assets.net.downloads import Download, Fetched
 from everytab_assets.net.fetcher import fetch_all
+from everytab_assets.net.fetcher.replies import excerpt
 from everytab_assets.parsing.page import Page, read_page
 from everytab_assets.parsing.urls import host_of, split
 from everytab_assets.parsing.warc import Record
@@ -42,6 +43,8 @@ class Visit(NamedTuple):
     page: Page | None = None
     moved_to: str | None = None
     """The other host that it redirects to, where that was not followed."""
+    evidence: str | None = None
+    """The beginning of the reply that refused it."""
 
 
 def visit_all(
@@ -111,12 +114,13 @@ def _occasional_reports(note: Note) -> Callable[[int, int, str], None]:
 def _visit(fetched: Fetched, most_links: int) -> Visit:
     host, reply = split(fetched.download.url).host, fetched.reply
     if reply is None:
-        return Visit(host, fetched.outcome, fetched.detail)
+        return Visit(host, fetched.outcome, fetched.detail, evidence=fetched.evidence)
     url = f"{split(fetched.url).scheme}://{host}/"
     now = datetime.now(UTC).replace(microsecond=0)
     capture = Capture(url, now, reply.body, 200, reply.headers, fetched.address, reply.truncated, fetched.url)
     if not reply.body or (capture.declared_type not in _HTML_TYPES and capture.detected_type not in _HTML_TYPES):
-        return Visit(host, FetchOutcome.wrong_content, capture.declared_type if reply.body else "an empty body")
+        detail = capture.declared_type if reply.body else "an empty body"
+        return Visit(host, FetchOutcome.wrong_content, detail, evidence=excerpt(reply))
     record = Record(fetched.address, fetched.url, 200, list(reply.headers), reply.body, reply.truncated)
     try:
         return Visit(host, FetchOutcome.ok, None, capture, read_page(record, fetched.url, None, most_links))

@@ -139,6 +139,14 @@ def test_now_keeps_the_manners_and_guards(web, site, outcome):
     assert outcomes(why(site.host, "--now")) == [("fetch", outcome)]
 
 
+@pytest.mark.parametrize("reply", [Reply(b"Are you \x1b[2Jhuman?", 403), Reply(b"Are you \x1b[2Jhuman?")])
+def test_now_shows_the_reply_that_came_in_place_of_a_home_page(web, reply):
+    web.put(Site("walled.test", replies={"/": reply}))
+    text = why("walled.test", "--now", "--raw")
+    assert f"| HTTP {reply.status}" in text and "human?" in text and "\x1b" not in text
+    assert "human?" not in why("walled.test", "--now")
+
+
 def test_it_answers_about_the_live_wall_and_points_to_the_last_run(wall):
     roll_back(wall)
     text = why("site-1.test")

@@ -21,6 +21,7 @@ from everytab_assets.operations.dry_run import dry_run
 from everytab_assets.publishing.prune.builds import drop_build
 from everytab_assets.stages.pipeline import STAGES, WALL_STAGES
 from everytab_assets.storage.builds import note_run
+from everytab_assets_tests.services import query
 from everytab_assets_tests.tables import read_rows, target_for
 from everytab_assets_tests.walls import environment_for, workspace_for
 
@@ -154,9 +155,27 @@ def test_the_second_crawl_keeps_what_it_only_missed_and_drops_what_has_gone(mont
     assert "renamed.test" in months.command("diff").stdout
     for host, words in {"missed": "is carried over", "busy": "keeps its picture", "not-found": "“not-found”"}.items():
         assert words in months.command("why", f"{host}.test").stdout
-    query = f"SELECT hostname, source_crawl FROM hosts WHERE crawl = '{SECOND.crawl}'"
-    sources = dict(row.values() for row in json.loads(months.command("sql", query, "--json").stdout))
+    sql = f"SELECT hostname, source_crawl FROM hosts WHERE crawl = '{SECOND.crawl}'"
+    sources = dict(row.values() for row in json.loads(months.command("sql", sql, "--json").stdout))
     assert (sources["missed.test"], sources["busy.test"]) == (FIRST.crawl, SECOND.crawl)
+
+
+@pytest.mark.slow
+def test_a_new_machine_carries_over_from_a_bucket_and_postgres_says_from_where(months, bucket, database_url, tmp_path):
+    places = {"store": f"{bucket}/store", "database_url": database_url}
+    months.crawl(FIRST, [site("missed", **inline(2)), site("busy")])
+    months.run(FIRST, **places)
+    before = months.icons()
+    months.home = tmp_path / "new-machine"
+    months.crawl(SECOND, [site("busy", replies={"/favicon.ico": BUSY})], [site("missed", **inline(2))])
+    months.run(SECOND, shards=2, **places)
+    assert months.icons() == before and all(before.values())
+    assert months.crawls_read() == {SECOND.crawl}
+
+    variables = environment_for(months.web, months.home, shards=2, **places)
+    assert CliRunner().invoke(everytab, ["load"], env=variables).exit_code == 0
+    sources = dict(query(database_url, f"SELECT hostname, source_crawl FROM hosts WHERE crawl = '{SECOND.crawl}'"))
+    assert sources == {"missed.test": FIRST.crawl, "busy.test": SECOND.crawl, "steady.test": SECOND.crawl}
 
 
 def test_a_crawl_needs_nothing_of_a_pruned_one(months, tmp_path):

@@ -72,7 +72,11 @@ def story(heading: str, steps: list[Step], evidence_of: tuple[Target, str] | Non
         rows += [(step.asset, step.outcome, first), *(("", "", text) for text in more)]
     yield _paragraph(heading, aligned(rows, "<<<"))
     for title, lines in exhibits(*evidence_of, steps) if evidence_of else ():
-        yield _paragraph(title, [f"| {printable(line, _MOST_LETTERS)}".rstrip() for line in lines])
+        yield quotation(title, lines)
+
+
+def quotation(heading: str, lines: list[str]) -> str:
+    return _paragraph(heading, [f"| {printable(line, _MOST_LETTERS)}".rstrip() for line in lines])
 
 
 def _paragraph(heading: str, lines: list[str]) -> str:
