@@ -12,10 +12,9 @@ def last_run(workspace: Workspace, crawl: str | None = None, scope: str | None =
     store = workspace.store
     found = [pair for pair in stored_builds(store, crawl).items() if scope in (None, pair[0].scope)]
     if not found:
-        what = " ".join(filter(None, (crawl, scope and f"({scope})")))
-        raise EverytabError(
-            f"Nothing has been built {f'for {what} ' if what else ''}in {store}. Start with `everytab run`."
-        )
+        what = "No full crawl" if scope == "full" else f"No {scope}" if scope else "Nothing"
+        where = f"for {crawl} in {store}" if crawl else f"in {store}"
+        raise EverytabError(f"{what} has been built {where}. Start with `everytab run`.")
     live = live_build(workspace)
     build, record = min(found, key=lambda pair: pair[0].crawl in SUPPLEMENT_CRAWLS and pair[0] != live)
     return build, record.shards
