@@ -152,6 +152,13 @@ class Task:
         options = f"FORMAT parquet, COMPRESSION lz4, ROW_GROUP_SIZE {_SPOOL_ROWS}"
         return Spool(path, self.count(f"COPY ({sql}) TO {sql_text(path)} ({options})"), self.row_clock.start)
 
+    def sorted_sql(self, sql: str, order: str) -> str:
+        """A query for the rows in order, for a UNION that may outgrow memory.
+
+        DuckDB's sort cannot begin to spill once any branch of its input has ended, so the rows become one file first.
+        """
+        return f"FROM {parquet_sql([self.spool(sql).path])} ORDER BY {order}"
+
     def view_on_disk(self, name: str, sql: str) -> None:
         """One step of many: several joins and sorts of a whole shard in one query outgrow DuckDB's memory."""
         self.db.execute(f"CREATE VIEW {name} AS FROM {parquet_sql([self.spool(sql).path])}")

@@ -3,10 +3,12 @@ from random import Random
 import networkx
 import pytest
 
+from everytab_assets.engine import materialize
+from everytab_assets.model.tables import TAB_BUNDLES
 from everytab_assets.model.tables.linking import HOST_LINKS, HOST_RANKS
-from everytab_assets.stages.host_ranks import numbering
+from everytab_assets.stages.host_ranks import STAGE, numbering
 from everytab_assets_tests.linked import page, rank, store_pages
-from everytab_assets_tests.tables import read_rows
+from everytab_assets_tests.tables import read_rows, store_query, target_for
 
 
 def ranks_of(workspace, pages, shards=1):
@@ -72,3 +74,12 @@ def test_too_few_rounds_are_a_counted_loss(make_workspace):
     target = store_pages(make_workspace(most_rank_rounds=1), [page("a.com", links=["b.com"]), page("b.com")])
     assert rank(target).tally.outcomes == {"unsettled": 2}
     assert [(row["host"], row["position"]) for row in read_rows(target, HOST_RANKS)] == [("a.com", 2), ("b.com", 1)]
+
+
+def test_the_names_of_all_shards_may_outgrow_memory_though_each_shard_fits(make_workspace):
+    workspace, shards, each = make_workspace(duckdb_memory_mb=100, workers=1), 12, 40_000
+    for shard in range(shards):
+        target = target_for(workspace, shard, shards)
+        store_query(target, TAB_BUNDLES, f"SELECT i || repeat('.a', 120) || {shard} AS host FROM range({each}) t(i)")
+        store_query(target, HOST_LINKS, "SELECT '' AS host WHERE false")
+    assert materialize(STAGE, target_for(workspace, None, shards)).manifest.tally.kept == shards * each

@@ -39,12 +39,10 @@ def list_hosts(task: Task, kept: str = "true", with_pageless: bool = True) -> Ou
     """Joins the results of all pieces, which are the views `scanned` and `diagnostics`. `kept` is a test in SQL."""
     _create_listed(task, kept, with_pageless)
     _create_twins(task)
+    shard = shard_sql("host", task.target.shards)
     return Output(
         # In shard order, so that each shard reads only its own row groups.
-        f"""
-            SELECT *, {shard_sql("host", task.target.shards)}::SMALLINT AS shard
-            FROM listed LEFT JOIN twins USING (host) ORDER BY shard
-        """,
+        task.sorted_sql(f"SELECT *, {shard}::SMALLINT AS shard FROM listed LEFT JOIN twins USING (host)", "shard"),
         {"files": "SELECT file, count(*) AS hosts, sum(captures) AS captures FROM listed GROUP BY 1"},
     )
 

@@ -45,8 +45,8 @@ class Hosts:
     """The hosts that get a rank. A twin that has no tab gets no number, so its links count for the other name."""
 
     def __init__(self, task: Task) -> None:
-        query = f"SELECT host, outcome = 'twin' AS is_twin, {key_sql('host')} AS key FROM tab_bundles ORDER BY host"
-        self.path = task.spool(query).path
+        query = f"SELECT host, outcome = 'twin' AS is_twin, {key_sql('host')} AS key FROM tab_bundles"
+        self.path = task.spool(task.sorted_sql(query, "host")).path
         """Parquet of (host, is_twin, key), sorted by host."""
         names, keys = Texts(task.scratch / "names"), [np.empty(0, np.uint64)]
         for batch in read_batches(self.path, _BATCH):
