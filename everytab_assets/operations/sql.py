@@ -65,6 +65,10 @@ def _from_store(workspace: Workspace, query: str) -> Iterator[QueryResult]:
         _create_views(db, workspace, query.lower())
         try:
             yield _streamed(db.execute(query))
+        except duckdb.OutOfMemoryException:
+            raise EverytabError(
+                "The query ran out of memory. Add a WHERE or a LIMIT, or raise EVERYTAB_DUCKDB_MEMORY_MB."
+            ) from None
         except duckdb.Error as error:
             cause = printable(str(error).partition("\n")[0].rstrip(".!"), 400)
             hint = f" The tables are {_TABLES}." if isinstance(error, duckdb.CatalogException) else ""

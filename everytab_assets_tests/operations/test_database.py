@@ -106,6 +106,14 @@ def test_a_shards_size_in_postgres_is_known_without_loading_it(workspace, databa
         assert postgres_bytes(db, StoredShard.read(target.store, BUILD, 0)) == pytest.approx(int(real), rel=0.1)
 
 
+def test_a_query_that_outgrows_memory_says_what_to_do(make_workspace):
+    workspace = make_workspace(duckdb_memory_mb=100, workers=1)
+    note_run(workspace.store, BUILD, 1)
+    greedy = "SELECT len(list(i)) FROM range(100_000_000) t(i)"
+    with pytest.raises(EverytabError, match="Add a WHERE or a LIMIT"), answer(workspace, greedy, from_store=True):
+        pass
+
+
 def test_an_icon_needs_its_host(workspace, database_url):
     load_shard(store_hosts(target_for(workspace), "a.test"))
     with pytest.raises(psycopg2.errors.ForeignKeyViolation):
