@@ -79,7 +79,8 @@ class ListKind:
 
 
 def _blocklist_copy(content: bytes) -> tuple[bytes, int, list[str]]:
-    names, remarks = parse_blocklist(content)
+    listed, remarks = parse_blocklist(content)
+    names = listed.unique()
     file = pa.BufferOutputStream()
     pq.write_table(pa.table({"name": names}), file, row_group_size=65_536, compression="zstd", use_dictionary=False)
     return file.getvalue().to_pybytes(), len(names), remarks

@@ -47,6 +47,12 @@ def test_lists_apply_until_they_are_replaced_or_cleared(make_workspace, workspac
     assert (blocked(workspace), own_rules(workspace).show, update(workspace)) == ([], (), "")
 
 
+def test_a_name_that_a_list_repeats_is_counted_once(make_workspace, workspace, file):
+    file.write_text("a.test\n0.0.0.0 a.test\nhttps://A.test/page\nb.test\n")
+    update(make_workspace(blocklist=[file]))
+    assert "(2 names)" in update(workspace) and blocked(workspace) == ["a.test", "b.test"]
+
+
 def test_a_single_shard_obeys_the_stored_copy_and_is_told_of_a_change(make_workspace, file):
     workspace = make_workspace(blocklist=[file])
     assert (blocked(workspace), unstored_change(workspace)) == (["a.test"], None)
