@@ -3,7 +3,7 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from everytab_assets.engine.checks import judge
 from everytab_assets.model.build import SUPPLEMENT_CRAWLS, Build, is_common_crawl
@@ -43,6 +43,17 @@ class StageLosses:
         return sum(manifest.facts.get(name, 0) for manifest in self.manifests)
 
 
+class FunnelCounts(NamedTuple):
+    """The funnel's main steps. A stage that is not built counts 0."""
+
+    hosts: int
+    with_home_page: int
+    readable: int
+    tabs: int
+    with_title: int
+    with_both: int
+
+
 @dataclass(frozen=True)
 class Losses:
     build: Build
@@ -69,22 +80,33 @@ class Losses:
     def built(self) -> list[StageLosses]:
         return [stage for stage in self.stages.values() if stage.manifests]
 
+    def funnel_counts(self) -> FunnelCounts:
+        hosts, pages, tabs = (self.stages[table.name] for table in (HOSTS, HOST_TITLES, TAB_BUNDLES))
+        return FunnelCounts(
+            hosts=hosts.tally.input - hosts.fact("only_in_earlier_crawls"),
+            with_home_page=hosts.tally.kept + hosts.tally.outcomes.get("blocked", 0),
+            readable=pages.tally.kept,
+            tabs=tabs.tally.kept,
+            with_title=tabs.fact("with_title"),
+            with_both=tabs.fact("with_both"),
+        )
+
     def funnel(self) -> dict[str, int]:
         """From every distinct host in the index to tabs with title and icon, as far as it is built."""
         hosts, pages, tabs = (self.stages[table.name] for table in (HOSTS, HOST_TITLES, TAB_BUNDLES))
         rules = sum((Counter(each.facts.get("home_page_rules")) for each in pages.manifests), Counter[str]())
-        found = hosts.tally.input - hosts.fact("only_in_earlier_crawls")
+        counts = self.funnel_counts()
         steps = [
-            (hosts, "Hosts in the sample" if self.build.sample else "Hosts in the index", found),
+            (hosts, "Hosts in the sample" if self.build.sample else "Hosts in the index", counts.hosts),
             *_if_any(hosts, "  and only in earlier crawls", hosts.fact("only_in_earlier_crawls")),
-            (hosts, "With a home page", hosts.tally.kept + hosts.tally.outcomes.get("blocked", 0)),
-            (pages, "Read, and willing to be shown", pages.tally.kept),
+            (hosts, "With a home page", counts.with_home_page),
+            (pages, "Read, and willing to be shown", counts.readable),
             *_if_any(pages, "  of which from an earlier crawl", pages.fact("carried")),
             *((pages, label, rules[rule]) for rule, label in _HOME_PAGE_RULES.items() if rules[rule]),
-            (tabs, "Tabs", tabs.tally.kept),
+            (tabs, "Tabs", counts.tabs),
             *_if_any(tabs, "  of which carried over", tabs.fact("carried")),
-            (tabs, "With a title", tabs.fact("with_title")),
-            (tabs, "With title and icon", tabs.fact("with_both")),
+            (tabs, "With a title", counts.with_title),
+            (tabs, "With title and icon", counts.with_both),
         ]
         return {label: count for stage, label, count in steps if stage.manifests}
 

@@ -1,14 +1,14 @@
 """Adds the summaries of a release's folders up to the figures of its wall."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from everytab_assets.curation.exclusions import TakenDown
 from everytab_assets.engine import Target
 from everytab_assets.engine.changes import Changes
-from everytab_assets.engine.losses import Losses
+from everytab_assets.engine.losses import FunnelCounts, Losses
 from everytab_assets.model.build import SUPPLEMENT_CRAWLS, Build, is_common_crawl, shard_of
 from everytab_assets.model.page_config import PageConfig
 from everytab_assets.model.tables import HOST_TITLES, HOSTS, SITE, TAB_BUNDLES
@@ -104,20 +104,22 @@ def _funnel(losses: Losses, shown: list[Summary] | None = None) -> Funnel | None
     """With `shown`, the last steps leave out the tabs that have gone since the build."""
     if len(losses.stages[TAB_BUNDLES.name].manifests) < losses.shards:
         return None
-    steps = [count for label, count in losses.funnel().items() if not label.startswith(" ")]
-    if len(steps) < 6:
+    if not (losses.stages[HOSTS.name].manifests and losses.stages[HOST_TITLES.name].manifests):
         return None
-    hosts, with_home_page, readable, tabs, with_title, with_both = steps
+    counts = losses.funnel_counts()
     by_header, by_page = (
         losses.stages[table.name].tally.outcomes.get("leads_elsewhere", 0) for table in (HOSTS, HOST_TITLES)
     )
-    if shown:
-        tabs, with_title, with_both = (
-            sum(getattr(each, name) for each in shown) for name in ("tabs", "with_title", "with_both")
-        )
-    from_earlier = losses.stages[HOSTS.name].fact("only_in_earlier_crawls")
+    on_wall: Sequence[Summary | FunnelCounts] = shown or (counts,)
     return Funnel(
-        hosts, by_header + by_page, with_home_page - by_page, readable, tabs, with_title, with_both, from_earlier
+        hosts=counts.hosts,
+        redirecting=by_header + by_page,
+        with_home_page=counts.with_home_page - by_page,
+        readable=counts.readable,
+        tabs=sum(each.tabs for each in on_wall),
+        with_title=sum(each.with_title for each in on_wall),
+        with_both=sum(each.with_both for each in on_wall),
+        from_earlier_crawls=losses.stages[HOSTS.name].fact("only_in_earlier_crawls"),
     )
 
 
