@@ -82,8 +82,9 @@ class Pool:
         while self._busy and time.monotonic() < give_up_at:
             # Again and again, since a worker that is still starting does not listen yet.
             for connection in self._busy:
-                with suppress(ProcessLookupError):
-                    os.kill(self._processes[connection].pid or 0, signal.SIGINT)
+                if pid := self._processes[connection].pid:
+                    with suppress(ProcessLookupError):
+                        os.kill(pid, signal.SIGINT)
             again_at = time.monotonic() + 3
             while self._busy and time.monotonic() < again_at:
                 list(self._hear(0.1))
