@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 FOLDER, SITES = Path(".everytab-demo"), 3000
-SHARDS = 2  # a bundle must fill a screen, so that a first visit takes one
+_SHARDS = 2  # a bundle must fill a screen, so that a first visit takes one
 
 
 @contextmanager
@@ -24,6 +24,6 @@ def built_demo(folder: Path = FOLDER, sites: int = SITES) -> Iterator[None]:
         for name in list(os.environ):
             if name.startswith(("EVERYTAB_", "DAGSTER_")) or name.lower().endswith("_proxy"):
                 del os.environ[name]
-        os.environ.update(environment, EVERYTAB_SHARDS=str(SHARDS))
+        os.environ.update(environment, EVERYTAB_SHARDS=str(_SHARDS))
         run_build(Settings.from_environment(), DEMO_CRAWL, None, (), Options(replace=True))
         yield

@@ -17,6 +17,12 @@ def test_every_command_has_help(name):
     assert result.exit_code == 0 and everytab.get_command(None, name).help
 
 
+@pytest.mark.parametrize("group", [[], ["sites"]])
+def test_a_list_of_commands_is_whole_in_80_columns(group):
+    listed = CliRunner().invoke(everytab, [*group, "--help"], terminal_width=78).output.partition("Commands:")[2]
+    assert listed and "..." not in listed
+
+
 def test_help_imports_nothing_heavy(tmp_path):
     imported = Product(tmp_path).execute(sys.executable, "-X", "importtime", "-m", "everytab_assets", "--help").stderr
     assert not re.findall(r"\| +(dagster|duckdb|pydantic|pyarrow|rich|httpx)$", imported, re.MULTILINE)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from everytab_assets.cli.demo_build import FOLDER, SHARDS, SITES, built_demo
+from everytab_assets.cli.demo_build import FOLDER, SITES, built_demo
 
 
 @click.command("demo")
@@ -24,7 +24,7 @@ def command(serve: bool, port: int | None, folder: Path, sites: int) -> None:
 
     with built_demo(folder, sites):
         pass  # The invented web and the demo's lock end here, so that `ui --demo` can run while this serves.
-    home = f"EVERYTAB_HOME={shlex.quote(str(folder))} EVERYTAB_SHARDS={SHARDS}"
+    home = f"EVERYTAB_HOME={shlex.quote(str(folder))}"
     click.echo(f"To see this build's losses: {home} everytab stats", err=True)
     click.echo("To see the demo's pipeline in Dagster: everytab ui --demo", err=True)
     if serve:

@@ -5,7 +5,7 @@ import click
 from everytab_assets.cli.choosing import chosen_build
 
 
-@click.command("diff")
+@click.command("diff", short_help="Compare a crawl's tabs with those of the one before.")
 @click.option("--crawl", metavar="ID", help="By default the last full crawl that was run.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def command(crawl: str | None, as_json: bool) -> None:

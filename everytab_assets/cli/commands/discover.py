@@ -1,7 +1,7 @@
 import click
 
 
-@click.command("discover")
+@click.command("discover", short_help="Add sites that are linked to, but that the crawl lacks.")
 @click.option("--limit", type=click.IntRange(min=1), default=1000, show_default=True, help="The most hosts to fetch.")
 @click.option("--crawl", metavar="ID", help="The crawl whose links to start from. By default the live one.")
 @click.option("--fetch-only", is_flag=True, help="Leave building and publishing their tabs to the next run.")

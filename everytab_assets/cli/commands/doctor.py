@@ -3,7 +3,7 @@ import click
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
-@click.command("doctor")
+@click.command("doctor", short_help="Check that this machine is ready for a run.")
 def command() -> None:
     """Check that this machine is ready for a run, and say how to fix what is not.
 

@@ -3,7 +3,7 @@ import json
 import click
 
 
-@click.command("estimate")
+@click.command("estimate", short_help="Project the full crawl's hours and dollars from a sample.")
 @click.option("--crawl", metavar="ID", help="Go by a sample of this crawl.")
 @click.option("--sample", metavar="N|P%", help="Go by the sample of this size.")
 @click.option("--json", "as_data", is_flag=True, help="Print JSON.")

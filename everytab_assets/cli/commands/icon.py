@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 
-@click.command("icon")
+@click.command("icon", short_help="Save icons as they were downloaded.")
 @click.argument("host", metavar="HOST|HASH")
 @click.option("--crawl", help="By default the most recently run one that has the host.")
 @click.option("--to", type=click.Path(file_okay=False, path_type=Path), default=".", help="The folder to save in.")

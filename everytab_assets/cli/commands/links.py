@@ -6,7 +6,7 @@ from everytab_assets.model.build import crawl_name
 from everytab_assets.model.text import printable
 
 
-@click.command()
+@click.command("links", short_help="Show a host's rank, and the links to and from it.")
 @click.argument("host")
 @click.option("--crawl", help="The crawl to look in.  [default: the live one, then the others]")
 @click.option("--limit", type=click.IntRange(1), default=1000, show_default=True, help="The most hosts each way.")

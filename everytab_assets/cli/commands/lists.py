@@ -1,7 +1,7 @@
 import click
 
 
-@click.command("lists")
+@click.command("lists", short_help="Show the blocklists and rules in force.")
 @click.option("--update", is_flag=True, help="First read and store what EVERYTAB_BLOCKLIST and EVERYTAB_RULES name.")
 def command(update: bool) -> None:
     """Show the stored blocklists and rules, which every build obeys."""

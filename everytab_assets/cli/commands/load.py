@@ -1,7 +1,7 @@
 import click
 
 
-@click.command("load")
+@click.command("load", short_help="Bring the tables in Postgres up to date.")
 def command() -> None:
     """Bring the copy of the tables in Postgres up to date with the store.
 

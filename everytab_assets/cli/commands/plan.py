@@ -10,7 +10,7 @@ from everytab_assets.cli.run_options import read_run_options, run_options
 FINISHED = 3
 
 
-@click.command("plan")
+@click.command("plan", short_help="List the Dagster runs that build a crawl.")
 @run_options
 @click.option("--if-new", is_flag=True, help=f"Exit with {FINISHED} if the build is released and has nothing to do.")
 def command(crawl: str, release: bool, if_new: bool, **given: Any) -> None:

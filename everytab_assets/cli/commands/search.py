@@ -5,7 +5,7 @@ import click
 from everytab_assets.model.text import printable
 
 
-@click.command()
+@click.command("search", short_help="Find tabs on the live site.")
 @click.argument("words", nargs=-1, required=True)
 @click.option("--json", "as_json", is_flag=True, help='Print [{"host", "title"}], best first.')
 def command(words: tuple[str, ...], as_json: bool) -> None:

@@ -47,7 +47,7 @@ def unregister(sites: tuple[str, ...]) -> None:
     click.echo(amend_live_wall(workspace, OWN_CRAWL))
 
 
-@command.command("remove")
+@command.command("remove", short_help="Take hosts off the site for good.")
 @click.argument("hosts", nargs=-1, required=True)
 @click.option("--subdomains", is_flag=True, help="Also every host under them.")
 @click.option("--reason", default="", metavar="TEXT", help="Why, for `sites takedowns`. It is never published.")
@@ -104,7 +104,7 @@ def refresh(site: str | None) -> None:
     click.echo(refresh_due(workspace, _note, amend) if site is None else refresh_site(workspace, site, _note, amend))
 
 
-@command.command("list")
+@command.command("list", short_help="List the registered sites.")
 @click.option("--json", "form", flag_value="json", help="Print JSON.")
 @click.option("--csv", "form", flag_value="csv", help="Print CSV, which `sites add` reads.")
 def list_(form: str | None) -> None:

@@ -4,7 +4,7 @@ import click
 
 
 # A query may begin with a comment, whose dashes look like an option.
-@click.command("sql", context_settings={"ignore_unknown_options": True})
+@click.command("sql", short_help="Query the tables.", context_settings={"ignore_unknown_options": True})
 @click.argument("query")
 @click.option("--csv", "form", flag_value="csv", help="Print every row as CSV.")
 @click.option("--json", "form", flag_value="json", help="Print every row, as a JSON array of objects.")

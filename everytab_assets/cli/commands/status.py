@@ -3,7 +3,7 @@ import json
 import click
 
 
-@click.command("status")
+@click.command("status", short_help="Show what is live and what is running.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def command(as_json: bool) -> None:
     """Show what is live, what is running, and the builds and releases.
