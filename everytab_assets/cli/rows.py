@@ -10,9 +10,9 @@ from decimal import Decimal
 from typing import Any
 
 import click
-from rich.cells import cell_len
 
 from everytab_assets.model.text import printable
+from everytab_assets.reporting.plain_text import aligned, column_widths
 
 MOST_TABLE_ROWS = 1000
 _FORMULA_OPENINGS = tuple("=+-@＝＋－＠")
@@ -23,10 +23,8 @@ Rows = Iterator[tuple[Any, ...]]
 def print_table(columns: list[str], rows: Rows) -> None:
     shown = itertools.chain([columns], itertools.islice(rows, MOST_TABLE_ROWS))
     header, *body = ([printable(value, 2000) for value in row] for row in shown)
-    widths = [max(map(cell_len, column)) for column in zip(header, *body, strict=True)]
-    for line in (header, ["-" * width for width in widths], *body):
-        cells = (text + " " * (width - cell_len(text)) for text, width in zip(line, widths, strict=True))
-        click.echo("  ".join(cells).rstrip())
+    rule = ["-" * width for width in column_widths([header, *body])]
+    click.echo("\n".join(aligned([header, rule, *body], "<" * len(header))))
     if next(rows, None):
         click.echo(f"These are the first {MOST_TABLE_ROWS:,} rows. --csv and --json give them all.", err=True)
 
