@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from everytab_assets.model.text import printable
-from everytab_assets.reporting.plain_text import aligned, column_widths
+from everytab_assets.reporting.columns import aligned, column_widths
 
 MOST_TABLE_ROWS = 1000
 _FORMULA_OPENINGS = tuple("=+-@＝＋－＠")

@@ -8,7 +8,7 @@ from everytab_assets.engine.losses import Losses
 from everytab_assets.model.build import Build
 from everytab_assets.model.tables import BEST_ICONS, TAB_BUNDLES
 from everytab_assets.model.text import printable, sql_text
-from everytab_assets.reporting.plain_text import aligned
+from everytab_assets.reporting.columns import aligned
 from everytab_assets.storage.partition import open_table, parquet_sql
 from everytab_assets.storage.workspace import Workspace
 

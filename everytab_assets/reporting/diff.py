@@ -3,7 +3,7 @@
 from everytab_assets.engine.changes import Changes
 from everytab_assets.model.build import Build
 from everytab_assets.model.text import printable
-from everytab_assets.reporting.plain_text import aligned
+from everytab_assets.reporting.columns import aligned
 
 _LABELS = {
     "new": "New tabs",

@@ -9,7 +9,8 @@ from everytab_assets.model.build import Build, shard_key
 from everytab_assets.model.tables import SITE, TABLES
 from everytab_assets.model.text import printable
 from everytab_assets.publishing.live import list_releases, live_release
-from everytab_assets.reporting.plain_text import aligned, progress_text
+from everytab_assets.reporting.columns import aligned
+from everytab_assets.reporting.plain_text import progress_text
 from everytab_assets.storage.builds import stored_builds
 from everytab_assets.storage.location import Location
 from everytab_assets.storage.partition import Partition, partitions_of

@@ -11,7 +11,7 @@ from everytab_assets.model.text import printable
 from everytab_assets.parsing.urls import bare_host, normal_host
 from everytab_assets.publishing.live import live_release
 from everytab_assets.publishing.takedowns.record import read_takedowns
-from everytab_assets.reporting.plain_text import aligned
+from everytab_assets.reporting.columns import aligned
 from everytab_assets.reporting.why.past import past
 from everytab_assets.reporting.why.raw import exhibits
 from everytab_assets.reporting.why.standing import standing

@@ -1,6 +1,6 @@
 import pytest
 
-from everytab_assets.reporting.plain_text import aligned
+from everytab_assets.reporting.columns import aligned
 
 
 @pytest.mark.parametrize("title", ["shop", "写真", "cafe\u0301", "🙂ok"])
