@@ -268,6 +268,6 @@ def test_the_wall_works_with_no_index(config, visit, publisher):
     show(publisher, config.model_copy(update={"search": [], "graph": None}))
     page = visit("?q=pizza&host=joe.us")
     tab_of(page, "joe.us").click()
-    expect(page.locator("#card-title")).to_be_visible()
+    expect(page.get_by_role("dialog", name="Joe's Pizza™")).to_be_visible()
     for hidden in ("#search-button", "#search", "#site-links", "#graph"):
         expect(page.locator(hidden)).to_be_hidden()
