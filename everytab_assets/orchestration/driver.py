@@ -4,7 +4,7 @@ import gc
 import importlib
 from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from typing import Self
@@ -66,18 +66,26 @@ def width_of(steps: Sequence[Step]) -> int:
     return max((len(step.shards) for step in steps), default=1)
 
 
-def _start_worker(send: Listener) -> None:
+@cache
+def _load_definitions() -> None:
     gc.disable()  # what is imported lives for ever, so collecting it is wasted time
-    importlib.import_module("everytab_assets.definitions")
+    try:
+        importlib.import_module("everytab_assets.definitions")
+        gc.freeze()
+    finally:
+        gc.enable()
 
-    gc.freeze()
-    gc.enable()
+
+def _start_worker(send: Listener) -> None:
+    _load_definitions()
     _parent.append(send)
 
 
 def _launch(home: Path, hear: Listener | None, run: RunSpec) -> None:
-    from everytab_assets.orchestration.launching import instance_at, launch
-    from everytab_assets.orchestration.telling import heard_by
+    with naming_our_faults(home=home):
+        _load_definitions()
+        from everytab_assets.orchestration.launching import instance_at, launch
+        from everytab_assets.orchestration.telling import heard_by
 
-    with naming_our_faults(home=home), heard_by(hear or _parent[0]):
-        launch(instance_at(home), run)
+        with heard_by(hear or _parent[0]):
+            launch(instance_at(home), run)
