@@ -40,7 +40,9 @@ def test_a_run_says_what_it_will_do_builds_the_wall_and_shows_in_dagster(web, tm
     assert jobs == {"scan_index": 1, "build_shard": 2, "release_crawl": 2}
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "stop", [signal.SIGKILL, *(pytest.param(each, marks=pytest.mark.slow) for each in (signal.SIGINT, signal.SIGTERM))]
+)
 def test_a_stopped_run_goes_on_and_fetches_only_what_was_in_flight(web, tmp_path, stop):
     product = Product(tmp_path, web, shards=1, search=False, journal_flush_s=0.05, journal_seal_s=0.05, deadline_s=30)
     web.replies[LAST] = Reply(delay=29)

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from everytab_assets.model.errors import OurFaultError
 from everytab_assets.storage.workspace import Workspace
 from everytab_assets_tests.building import build_wall
@@ -15,6 +17,7 @@ from everytab_assets_tests.walls import LIVE, environment_for, live_tabs
 _PAGE = 4096
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_at_any_point_is_named_and_the_run_then_gives_the_same_tabs(wall, crawls, tmp_path):
     inside = 'mount -t tmpfs -o size=16m tmpfs "$EVERYTAB_HOME" && exec "$0" -m "$1"'
     done = subprocess.run(

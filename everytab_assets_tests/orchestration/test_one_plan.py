@@ -59,7 +59,7 @@ def block(product, *hosts):
     product.variables["EVERYTAB_BLOCKLIST"] = str(blocklist)
 
 
-@pytest.mark.parametrize("build", [by_command, by_cron, by_jobs])
+@pytest.mark.parametrize("build", [by_command, pytest.param(by_cron, marks=pytest.mark.slow), by_jobs])
 def test_a_new_blocklist_and_a_new_site_reach_the_wall(product, build):
     assert FIRST.host in product.tabs()
     block(product, FIRST.host, CRAWLED[0].host)
@@ -71,6 +71,7 @@ def test_a_new_blocklist_and_a_new_site_reach_the_wall(product, build):
     assert not product.workspace.site.folders("search")
 
 
+@pytest.mark.slow
 def test_a_refresh_during_a_run_leaves_its_change_to_that_run(product, web):
     block(product, CRAWLED[0].host)
     build_wall(workspace := product.workspace, Build(CRAWL), only=("hosts",))
@@ -83,6 +84,7 @@ def test_a_refresh_during_a_run_leaves_its_change_to_that_run(product, web):
     assert product.tabs()[FIRST.host]["title"] == "Renamed"
 
 
+@pytest.mark.slow
 def test_a_build_can_be_looked_at_before_it_is_released(product):
     block(product, CRAWLED[0].host)
     build_wall(product.workspace, Build(CRAWL), release=False)

@@ -34,6 +34,7 @@ def instance(tmp_path, monkeypatch):
         yield instance
 
 
+@pytest.mark.slow
 def test_the_schedules_are_off_until_turned_on_and_then_keep_the_wall_fresh(everytab, instance, monkeypatch):
     assert {defs.resolve_schedule_def(name).default_status for name in SCHEDULES} == {dg.DefaultScheduleStatus.STOPPED}
     everytab.web.put(site := Site("mine.test", "Monday"))

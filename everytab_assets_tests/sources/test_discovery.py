@@ -191,6 +191,7 @@ def test_discovery_needs_a_crawl_to_start_from(everytab, options, cause):
         everytab("discover", *options)
 
 
+@pytest.mark.slow
 def test_a_kill_costs_only_the_pages_in_flight(everytab, tmp_path):
     quick, stuck = [found(f"quick-{number}.test") for number in range(10)], found("stuck.test", "after.test")
     everytab.web.put(*quick, replace(stuck, replies={"/": Reply(delay=600)}), found("after.test"))

@@ -82,6 +82,7 @@ def test_registered_sites_make_a_wall_alone_under_the_manners_that_icons_get(eve
     assert not everytab.web.requests
 
 
+@pytest.mark.slow
 def test_a_change_reaches_the_wall_and_search_and_rewrites_nothing_else(crawled):
     everytab, site = crawled, crawled.workspace.site
     everytab.configure(shards=2, search=True)
