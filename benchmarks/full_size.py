@@ -1,15 +1,14 @@
 """The steps that see a whole crawl, on generated tables. `python -m benchmarks.full_size HOSTS` runs another size."""
 
-import multiprocessing
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.generated_crawl import SHARDS, host_named, store_wall, write_pieces
-from benchmarks.ranks import WORKERS, Figures, peak_mb, run_from_command_line
+from benchmarks.processes import new_processes, peak_mb
+from benchmarks.ranks import WORKERS, Figures, run_from_command_line
 from everytab_assets.engine import Options, Output, Stage, Target, Task, materialize
 from everytab_assets.engine.losses import Losses
 from everytab_assets.model.build import OWN_CRAWL, Build
@@ -103,7 +102,7 @@ def _crawl_in(home: Path) -> Target:
 
 
 def _alone(home: Path, label: str, step: Callable[[Target], None]) -> Figures:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+    with new_processes() as pool:
         return {f"{label}, {name}": value for name, value in pool.submit(_run, home, step).result().items()}
 
 

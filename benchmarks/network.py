@@ -4,16 +4,14 @@ The floor is the bare HTTP client: the handshake and the three requests, with no
 """
 
 import asyncio
-import multiprocessing
 import os
-import resource
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.network_web import DOMAIN, address_of, network_web
+from benchmarks.processes import new_processes, peak_mb
 from everytab_assets.engine import Target, materialize
 from everytab_assets.model.build import Build
 from everytab_assets.model.settings import Settings
@@ -26,6 +24,7 @@ from everytab_assets.storage.workspace import Workspace
 from everytab_assets_tests.tables import store_query
 
 Figures = dict[str, float]
+Work = Callable[[Settings, int, bool], Figures]
 
 
 def measure(quick: bool) -> dict[str, float | str]:
@@ -57,18 +56,19 @@ def _slow_web(hosts: int) -> Figures:
     }
 
 
-def _in_a_worker(work: Callable[[Settings, int, bool], Figures], hosts: int, delay_s: float = 0) -> Figures:
+def _in_a_worker(work: Work, hosts: int, delay_s: float = 0) -> Figures:
     with (
         tempfile.TemporaryDirectory() as folder,
         network_web(Path(folder), delay_s) as environment,
-        ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _trust, (environment["SSL_CERT_FILE"],)) as worker,
+        new_processes() as worker,
     ):
         settings = Settings.from_environment(environment, home=Path(folder) / "home", workers=1)
-        return worker.submit(work, settings, hosts, delay_s > 0).result()
+        return worker.submit(_trusting, environment["SSL_CERT_FILE"], work, settings, hosts, delay_s > 0).result()
 
 
-def _trust(roots: str) -> None:
+def _trusting(roots: str, work: Work, settings: Settings, hosts: int, is_slow: bool) -> Figures:
     os.environ["SSL_CERT_FILE"] = roots
+    return work(settings, hosts, is_slow)
 
 
 def _stages(settings: Settings, hosts: int, is_slow: bool) -> Figures:
@@ -90,7 +90,7 @@ def _stages(settings: Settings, hosts: int, is_slow: bool) -> Figures:
         "wall_s": time.monotonic() - started,
         "cpu_s": time.process_time() - cpu_before,
         "resolving_s": resolving_s,
-        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000,
+        "peak_mb": peak_mb(),
         "lost": 2 * hosts * (0.9 if is_slow else 1) - tally.kept,
     }
 

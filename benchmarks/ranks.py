@@ -1,18 +1,15 @@
 """PageRank and `everytab links`. `python -m benchmarks.ranks HOSTS` runs another size."""
 
 import math
-import multiprocessing
-import resource
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.generated_tables import store_generated
 from benchmarks.linked_web import store_web
-from benchmarks.processes import EVERYTAB, cost_of
+from benchmarks.processes import EVERYTAB, cost_of, new_processes, peak_mb
 from everytab_assets.engine import Target, materialize
 from everytab_assets.model.tables import HOST_TITLES, TAB_BUNDLES
 from everytab_assets.model.tables.linking import HOST_RANKS
@@ -50,7 +47,7 @@ def shards_for(hosts: int) -> int:
 def materialize_alone(target: Target, name: str) -> tuple[list[Manifest], Figures]:
     """Runs each partition of a stage in a new process, with the DuckDB memory that it has on a four-core machine."""
     shards: list[int | None] = [*range(target.shards)] if STAGES[name].table.sharded else [None]
-    with ProcessPoolExecutor(2, multiprocessing.get_context("forkserver"), max_tasks_per_child=1) as pool:
+    with new_processes(2) as pool:
         runs = [pool.submit(_materialize, target.settings.home, name, target.shards, shard) for shard in shards]
         manifests, peaks = zip(*(run.result() for run in runs), strict=True)
     return list(manifests), {
@@ -82,10 +79,6 @@ def time_links(target: Target) -> Figures:
         f"links from a simulated bucket, {label}": max(values)
         for label, values in zip(labels, zip(*distant, strict=True), strict=True)
     }
-
-
-def peak_mb() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def run_from_command_line(measure_hosts: Callable[[int], Figures]) -> None:
