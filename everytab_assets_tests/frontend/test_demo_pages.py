@@ -9,7 +9,7 @@ from everytab_assets.demo.invented.identities import invent_identities
 from everytab_assets.operations.serve import SiteServer
 from everytab_assets_tests.frontend.firefox import launch_firefox
 from everytab_assets_tests.frontend.sites import serving, tab
-from everytab_assets_tests.frontend.wall import tab_of
+from everytab_assets_tests.frontend.wall import click_in_frame, tab_of
 from everytab_assets_tests.linked import page, publish_pages, workspace_in
 
 SITES = invent_identities(150)
@@ -32,7 +32,7 @@ def test_the_demo_frames_its_invented_sites_and_their_links_work(site, demo, new
     frame = page.frame_locator("iframe")
     expect(frame.locator("h1")).to_have_text(FIRST.headline)
     expect(page.locator("#site-address")).to_have_text(FIRST.host)
-    frame.locator("#friends a").first.click()
+    click_in_frame(frame.locator("#friends a").first)
     expect(frame.locator("footer")).to_contain_text(FRIEND.host)
     expect(page.locator("#hint")).to_be_hidden()
 

@@ -4,7 +4,15 @@ from playwright.sync_api import expect
 from everytab_assets.demo import LoopbackWeb, Reply, Site
 from everytab_assets_tests.frontend.chromium import PHONE, launch_options
 from everytab_assets_tests.frontend.sites import bundles, tab
-from everytab_assets_tests.frontend.wall import centre, held_back, in_view, play_the_web, serious_violations, tab_of
+from everytab_assets_tests.frontend.wall import (
+    centre,
+    click_in_frame,
+    held_back,
+    in_view,
+    play_the_web,
+    serious_violations,
+    tab_of,
+)
 
 APP = """<!doctype html><body><script>
   const attempt = (action) => { try { return action() ?? "done"; } catch { return "refused"; } };
@@ -103,7 +111,7 @@ def test_a_framed_site_has_scripts_forms_and_storage_but_no_referrer_or_way_out(
         expect(frame.get_by_role("heading")).to_have_text(f"Visit {number}")
     expect(frame.locator("#referrer")).to_have_text("[]")
     assert {request.headers.get("referer") for request in app_web.requests if request.host == "app.test"} == {None}
-    frame.get_by_role("button", name="Climb out").click()
+    click_in_frame(frame.get_by_role("button", name="Climb out"))
     expect(frame.locator("output")).to_have_text("refused refused")
     frame.get_by_role("button", name="Send").click()
     expect(frame.get_by_role("heading")).to_have_text("Sent")
@@ -162,7 +170,7 @@ def test_a_site_that_fails_the_pages_own_request_still_shows_under_a_way_out(sit
     tab_of(page, "guarded.test").click()
     expect(page.locator("#hint")).to_have_text("Nothing showing? Open the site in a real tab")
     expect(page.locator("#hint a")).to_have_attribute("href", "https://guarded.test/")
-    page.frame_locator("iframe").get_by_role("heading", name="guarded.test").click()
+    click_in_frame(page.frame_locator("iframe").get_by_role("heading", name="guarded.test"))
     assert serious_violations(page) == []
 
 
@@ -174,7 +182,7 @@ def test_a_link_that_a_frame_cannot_follow_leaves_the_site_on_the_page_that_it_w
     play_the_web(page, f"<h1></h1>{anchors}<script>document.querySelector('h1').append(location.pathname)</script>")
     frame = page.frame_locator("iframe")
     tab_of(page, "shop.test").click()
-    frame.get_by_text("/inner").click()
+    click_in_frame(frame.get_by_text("/inner"))
     for link in links[3:]:
         expect(frame.get_by_role("heading")).to_have_text("/inner")
         with page.expect_request("https://shop.test/inner"):

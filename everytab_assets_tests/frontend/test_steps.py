@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from everytab_assets_tests.frontend.chromium import PHONE
 from everytab_assets_tests.frontend.sites import bundles
-from everytab_assets_tests.frontend.wall import in_view, play_the_web, tab_of
+from everytab_assets_tests.frontend.wall import click_in_frame, in_view, play_the_web, tab_of
 from everytab_assets_tests.linked import page as home_page
 from everytab_assets_tests.linked import publish_pages, workspace_in
 
@@ -36,7 +36,7 @@ def browse(page, host, links):
     for depth in range(links + 1):
         expect(frame.get_by_role("heading")).to_have_text(f"{host}/{'x' * depth}")
         if depth < links:
-            frame.get_by_role("link").click()
+            click_in_frame(frame.get_by_role("link"))
 
 
 def test_links_followed_in_a_site_that_was_left_by_its_toolbar_cost_no_back(site, visit):

@@ -64,6 +64,13 @@ def tab_of(page: Page, host: str) -> Locator:
     return page.locator(f'[role=tab][data-host="{host}"]')
 
 
+def click_in_frame(element: Locator) -> None:
+    """A loading frame is transparent and takes no clicks, though Playwright counts it as visible."""
+    element.page.wait_for_selector('#site:is([data-state="arriving"], [data-state="loaded"]) iframe')
+    element.page.evaluate("() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
+    element.click()
+
+
 def focused_host(page: Page) -> str | None:
     return page.evaluate("() => document.activeElement.dataset.host")  # type: ignore[no-any-return]
 
